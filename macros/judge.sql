@@ -10,7 +10,7 @@
                 candidate='right(candidate, 3000)'
             ) }} as prompt
         from ({{ candidates }}) as candidates
-        inner join {{ ref('stg_questions') }} using (question_id)
+        inner join {{ ref('stg_question_contents') }} using (question_id)
         where answer_letter is null and candidate is not null
     )
 
@@ -32,11 +32,11 @@
     from ({{ last_replies(replies, retries) }})
 {% endmacro %}
 
-{# Stops the build before an open question is paid for that nothing could judge. #}
-{% macro can_be_judged() -%}
+{# `question_id`, or an error before an open question is paid for that nothing could judge. #}
+{% macro judgeable_id() -%}
     {%- if target.llms_for('judge') -%}
-        true
+        question_id
     {%- else -%}
-        if(answer_letter is null, error('profiles.yml: open questions need roles.judge'), true)
+        if(answer_letter is null, error('profiles.yml: open questions need roles.judge'), question_id)
     {%- endif -%}
 {%- endmacro %}

@@ -14,14 +14,14 @@
 {% macro ask_again(role, replies, unusable, max_tokens=none) %}
     with requests as (
         select
+            question_id,
             reply.request_key as first_request_key,
-            min(question_id) as question_id,
             any_value(
                 prompt[:-2] || {{ prompt('ask_again', request='prompt[-1].content') }}
             ) as prompt
         from {{ replies }}
         where reply.status = 'cut_off' or (reply.status = 'ok' and {{ unusable }})
-        group by first_request_key
+        group by question_id, first_request_key
     )
 
     select
@@ -41,7 +41,9 @@
             firsts.reply
         ) as reply
     from {{ replies }} as firsts
-    left join {{ retries }} as seconds on firsts.reply.request_key = seconds.first_request_key
+    left join {{ retries }} as seconds
+        on firsts.question_id = seconds.question_id
+            and firsts.reply.request_key = seconds.first_request_key
 {% endmacro %}
 
 {# The outcome of a row whose `reply` is missing or cannot be used; NULL if it can. #}

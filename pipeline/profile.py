@@ -45,6 +45,7 @@ class Target(Settings):
     max_cost: float | None = Field(None, ge=0)
     memory_limit: str = Field("2GB", pattern=r"^\d+(\.\d+)? ?[KMGT]i?B$")
     threads: int | None = Field(None, ge=1)
+    slice_size: int = Field(10_000, ge=1)
     lock_timeout: float = Field(300, ge=0)
     graph: Graph | None = None
     embedding: Embedding = Field(default_factory=Embedding)

@@ -104,7 +104,8 @@ def test_steps_are_true_in_the_direction_walked(project):
         "4,ache,sign,parent-child,3,pain,sign\n",
     )
     project.write(
-        "models/int_candidate_paths.sql", "select unnest([[1, 2, 3, 4], [3, 2, 1]]) as node_indexes"
+        "models/int_candidate_paths.sql",
+        "select 'q' as question_id, unnest([[1, 2, 3, 4], [3, 2, 1]]) as node_indexes",
     )
     project.configure(graph={"path": "kg.csv"})
     project.build("-s", "+int_path_texts")

@@ -2,8 +2,7 @@ with
 
 traces as (select * from {{ ref('traces') }}),
 
--- Training questions that repeat neither one another nor a benchmark.
-usable as (select question_id from {{ ref('int_training_questions') }} where failure is null)
+usable as (select * from {{ ref('int_usable_questions') }})
 
 select traces.* exclude (correct, status, is_cut_off, error)
 from traces

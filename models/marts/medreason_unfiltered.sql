@@ -1,3 +1,5 @@
+{{ config(per='question_id') }}
+
 with
 
 questions as (select * from {{ ref('stg_questions') }}),

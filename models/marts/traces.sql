@@ -1,3 +1,5 @@
+{{ config(per='question_id') }}
+
 with
 
 answers as (select * from {{ ref('int_trace_answers') }} where reply.status <> 'pending'),

@@ -133,9 +133,10 @@ def _worded(lookup: Lookup, paths: list[list[int]]) -> list[Path]:
     rows = lookup.select(
         "int_path_texts",
         "node_names, path_text",
-        "where node_indexes in (select unnest($1::bigint[][])) "
+        "where question_id = $2 and node_indexes in (select unnest($1::bigint[][])) "
         "order by list_position($1::bigint[][], node_indexes)",
         paths,
+        lookup.question_id,
     )
     return [Path(row["node_names"], row["path_text"]) for row in rows]
 

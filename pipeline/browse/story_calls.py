@@ -51,20 +51,15 @@ def _requests(lookup: Lookup) -> dict[str, Row]:
     requests: dict[str, Row] = {}
     for name in names:
         if tables.records[name].role:
-            for row in _rows(lookup, name, list(requests)):
+            for row in _rows(lookup, name):
                 requests.setdefault(row["key"], row | {"table": name})
     return requests
 
 
-def _rows(lookup: Lookup, name: str, earlier_keys: list[str]) -> Iterator[Row]:
+def _rows(lookup: Lookup, name: str) -> Iterator[Row]:
     columns = "reply.request_key as key, * exclude (question_id)"
     is_second_ask = lookup.tables.has(name, "first_request_key")
-    if is_second_ask:
-        rest = "where first_request_key in (select unnest(?::varchar[])) order by all"
-        rows = lookup.select(name, columns, rest, earlier_keys)
-    else:
-        rows = lookup.of_question(name, columns, "columns(* exclude (prompt, reply)), key")
-    for row in rows:
+    for row in lookup.of_question(name, columns, "columns(* exclude (prompt, reply)), key"):
         notes = [
             lookup.tables.records[name].role,
             row.get("reading") in ("closed_book", "conclusion") and row["reading"],

@@ -82,12 +82,15 @@ class Manifest:
                 f"{where}: a view cannot hold a UDF or a source(), because other DuckDB clients "
                 "could not read it. Make it a table."
             )
-        parents = query.refs | {read for udf in udfs for read in udf.reads}
-        if query.keyed_by:
-            parents.add(query.keyed_by[0])
+        if config.per and (config.materialized == "view" or query.keyed_by):
+            raise PipelineError(f"{where}: `per` does not go with a view or distinct_keys().")
         folder = where.partition("models/")[2].rpartition("/")[0]
         role = roles[0] if roles else None
-        return Model(name, where, folder, query, config, udfs, role, parents=parents)
+        model = Model(name, where, folder, query, config, udfs, role)
+        model.parents = query.refs | model.udf_reads
+        if query.keyed_by:
+            model.parents.add(query.keyed_by[0])
+        return model
 
     def _refuse_unused_roles(self) -> None:
         used = {"default"} | {model.role for model in self.models.values() if model.role}

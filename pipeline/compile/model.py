@@ -23,6 +23,7 @@ class Guess(Settings):
 class Config(Settings):
     enabled: bool = True
     materialized: Literal["table", "view"] = "table"
+    per: str | None = None  # A column: the rows with one value of it depend on no others.
     tags: OneOrMany = []
     notice: str | None = None  # Printed when the table has rows.
     row_name: str | None = None  # `plan` gives the dollars for one of these.
@@ -46,6 +47,10 @@ class Model:
     # The models whose rows it reads, and those that must only be built first.
     parents: set[str] = field(default_factory=set)
     after: set[str] = field(default_factory=set)
+
+    @property
+    def udf_reads(self) -> set[str]:
+        return {name for udf in self.udfs for name in udf.reads}
 
     @property
     def reads_journal(self) -> bool:

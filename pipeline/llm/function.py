@@ -60,6 +60,11 @@ class Pass:
     statuses: Counter[str] = field(default_factory=Counter)
     errors: dict[str, str] = field(default_factory=dict)  # An example for each status.
     answered_subjects: set[str] = field(default_factory=set)
+    kept_subjects: int = 0  # Those of rows that were kept. Their replies are in `statuses` too.
+
+    @property
+    def subject_count(self) -> int:
+        return len(self.answered_subjects) + self.kept_subjects
 
     def count(self, statuses: tuple[str, ...]) -> int:
         return sum(self.statuses[status] for status in statuses)

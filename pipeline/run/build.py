@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from pipeline import sql
 from pipeline.compile.manifest import Manifest
 from pipeline.compile.model import Model
 from pipeline.errors import PipelineError, Stopped
@@ -145,9 +144,9 @@ class Build:
 
     def _materialize(self, model: Model, fingerprint: dict[str, str]) -> tuple[Built, list[str]]:
         options, session = self._options, self._session
-        may_reuse = not options.full_refresh
+        work = self._tables.work(model, fingerprint, may_reuse=not options.full_refresh)
         calls = self._begin_collecting() if model.role else None
-        record = self._tables.build(model, fingerprint, may_reuse, calls, options.offline)
+        record = self._tables.build(model, work, calls, options.offline)
         notes = []
         if calls and not record:
             backlog = calls.backlog
@@ -163,7 +162,7 @@ class Build:
             session.warehouse.attach()
             notes.append(str(ledger.tally))
             calls = session.llm.begin(collected=backlog.llm_of_key, failures=ledger.failures)
-            record = self._tables.build(model, fingerprint, may_reuse, calls)
+            record = self._tables.build(model, work, calls)
         if calls:
             calls.backlog.close()
             notes += [f"{calls.statuses[s]:,} {s} ({error})" for s, error in calls.errors.items()]
@@ -204,11 +203,7 @@ class Build:
         for model in callers:  # Other branches, such as traces, can be counted now too.
             if not (model.name in backlogs or model.parents & stale.keys() or model.query.keyed_by):
                 backlogs[model.name] = self._begin_collecting().backlog
-                with session.blaming(model.where):
-                    session.provide(model.query)
-                    session.connection.execute(
-                        f"explain analyze from {sql.subquery(model.query.sql)}"
-                    )
+                self._tables.collect(model)
                 backlogs[model.name].close()
         self._counted_ahead = backlogs
         estimator = Estimator(self._manifest, session, records)

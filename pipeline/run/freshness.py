@@ -11,7 +11,6 @@ from pipeline.hashing import content_digest, digest, file_stamp
 from pipeline.llm.requests import llm_identity
 from pipeline.project import PACKAGE
 from pipeline.run.session import Session
-from pipeline.run.warehouse import Built
 
 _DATA_FILE = re.compile(r"[^\n]{1,500}\.(csv|tsv|tab|txt|jsonl?|ndjson|parquet)(\.gz|\.zst)?")
 _READ_CALL = re.compile(r"\b(?:read_\w+|glob)\s*\(\s*\[?((?:\s*'[^']*'\s*,?)+)", re.IGNORECASE)
@@ -32,15 +31,14 @@ class Freshness:
     def __init__(self, manifest: Manifest, session: Session, retry_refused: bool = False) -> None:
         self._manifest = manifest
         self._session = session
-        self._retry_refused = retry_refused
+        self.retry_refused = retry_refused
         self.records = session.warehouse.records()
 
     def fingerprint(self, model: Model) -> dict[str, str]:
         """Each thing that the table depends on, named for `plan`, with its digest."""
         project = self._session.project
-        parts = {
-            "its SQL": digest(model.query.sql, model.config.materialized, model.query.keyed_by)
-        }
+        query, config = model.query, model.config
+        parts = {"its SQL": digest(query.sql, query.keyed_by, config.materialized, config.per)}
         for group, name in sorted(model.query.sources):
             with self._session.blaming(model.where):
                 stamp = self._session.input(group, name).stamp()
@@ -69,11 +67,12 @@ class Freshness:
         record = self.records.get(model.name)
         if not record:
             return "not built yet"
-        if changed := changes(record, fingerprint):
-            return f"{changed[0]} changed"
+        for part in {**fingerprint, **record.fingerprint}:
+            if record.fingerprint.get(part) != fingerprint.get(part):
+                return f"{part} changed"
         if record.unanswered:
             return "it has unanswered calls"
-        if record.refused and self._retry_refused:
+        if record.refused and self.retry_refused:
             return "it has refused calls"
         return None
 
@@ -99,8 +98,3 @@ class Freshness:
         """A setting that names a model's folder changes with the files in it."""
         names = [each.get("model") for each in settings.values() if isinstance(each, dict)]
         return [file_stamp(self._session.project.matching(f"{name}/**")) for name in names if name]
-
-
-def changes(record: Built, fingerprint: Mapping[str, str]) -> list[str]:
-    old = record.fingerprint
-    return [part for part in {**fingerprint, **old} if old.get(part) != fingerprint.get(part)]

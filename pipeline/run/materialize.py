@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -15,10 +14,12 @@ from pipeline.compile.manifest import Manifest
 from pipeline.compile.model import Model
 from pipeline.llm import replies
 from pipeline.run.checks import run_tests, store_descriptions
+from pipeline.run.distinct_keys import keyed_work
 from pipeline.run.freshness import Freshness
 from pipeline.run.session import Session
-from pipeline.run.tables import can_reuse_rows, define_keys, rows_query
+from pipeline.run.slices import Slicer
 from pipeline.run.warehouse import CATALOG, Built
+from pipeline.run.work import Work, stored
 
 if TYPE_CHECKING:
     from pipeline.llm.function import Pass
@@ -34,34 +35,57 @@ class Materializer:
         self._session = session
         self._freshness = freshness
         self._records = freshness.records
+        self._slicer = Slicer(manifest, session, self._records)
+
+    def work(self, model: Model, fingerprint: dict[str, str], may_reuse: bool = True) -> Work:
+        old = self._records.get(model.name) if may_reuse else None
+        with self._session.blaming(model.where):
+            if model.query.keyed_by:
+                return keyed_work(self._session, model, fingerprint, old)
+            if model.config.per:
+                return self._slicer.work(model, fingerprint, old, self._freshness.retry_refused)
+        return Work(fingerprint, [model.query.sql])
 
     def build(
-        self,
-        model: Model,
-        fingerprint: dict[str, str],
-        may_reuse: bool,
-        calls: Pass | None = None,
-        may_be_pending: bool = False,
+        self, model: Model, work: Work, calls: Pass | None = None, may_be_pending: bool = False
     ) -> Built | None:
         """None, with nothing changed, if the query needs replies that the journal lacks."""
         session, table = self._session, sql.identifier(model.name)
-        old = self._records.get(model.name)
-        is_reusing = may_reuse and can_reuse_rows(model, old, fingerprint)
-        with session.blaming(model.where), session.configured(model.config.settings):
-            total = define_keys(session, model, is_reusing)
-            session.provide(model.query, has_work=total != 0)
-            session.count_udf_rows(total)
+        execute, old = session.connection.execute, self._records.get(model.name)
+        create = f"create or replace {model.config.materialized} {table} as"
+        insert = f"insert into {table} from"
+        with self._running(model, work) as queries:
             with suppress(_NeedsCalls), self._transaction(model):
-                if not old or old.kind != model.config.materialized:
+                if work.is_kept:
+                    execute(f"delete from {table} as old where not {work.is_kept}")
+                    self._count_kept_replies(model, calls)
+                elif not old or old.kind != model.config.materialized:
                     session.drop(table, CATALOG)
-                session.connection.execute(
-                    f"create or replace {model.config.materialized} {table} "
-                    f"as {sql.subquery(rows_query(model, is_reusing))}"
-                )
-                if calls and len(calls.backlog) and not may_be_pending:
-                    raise _NeedsCalls
-                return self._check_and_save(model, self._record(model, fingerprint, calls))
+                for number, query in enumerate(queries):
+                    execute(f"{insert if number or work.is_kept else create} {query}")
+                    if calls and len(calls.backlog) and not may_be_pending:
+                        raise _NeedsCalls
+                self._slicer.save(model.name, work)
+                return self._check_and_save(model, self._record(model, work, calls))
+            self._discard(queries)
         return None
+
+    def collect(self, model: Model) -> None:
+        """Run the query only so that `llm` notes its requests."""
+        work = self.work(model, self._freshness.fingerprint(model))
+        with self._running(model, work) as queries:
+            self._discard(queries)
+
+    def preview(self, model: Model) -> None:
+        """Hide the table with a temporary one, and take that as built."""
+        execute, table = self._session.connection.execute, sql.identifier(model.name)
+        work = self.work(model, self._freshness.fingerprint(model))
+        with self._running(model, work) as queries:
+            kept = work.is_kept and f"from {stored(model.name)} as old where {work.is_kept}"
+            execute(f"create temp table {table} as {kept or next(queries)}")
+            for query in queries:
+                execute(f"insert into {table} from {query}")
+            self._records[model.name] = self._record(model, work, None)
 
     def recheck(self, model: Model) -> None:
         """For a fresh table whose tests or descriptions changed."""
@@ -70,8 +94,44 @@ class Materializer:
 
     def drop(self, name: str) -> None:
         self._session.drop(sql.identifier(name), CATALOG)
+        self._slicer.save(name, None)
         self._session.warehouse.save(name, None)
         del self._records[name]
+
+    @contextmanager
+    def _running(self, model: Model, work: Work) -> Iterator[Iterator[str]]:
+        """The work's queries, with all that they need."""
+        session = self._session
+
+        def queries() -> Iterator[str]:
+            for done, query in enumerate(work.queries):
+                if len(work.queries) > 1:
+                    session.reporter.progress("slices", done, len(work.queries))
+                yield sql.subquery(query)
+
+        with session.blaming(model.where), session.configured(model.config.settings):
+            session.provide(model.query, has_work=work.key_count != 0)
+            session.count_udf_rows(work.key_count if model.query.keyed_by else None)
+            yield queries()
+
+    def _discard(self, queries: Iterator[str]) -> None:
+        for query in queries:
+            self._session.connection.execute(f"explain analyze from {query}")
+
+    def _count_kept_replies(self, model: Model, calls: Pass | None) -> None:
+        if not calls:
+            return
+        for status, count, error, keys in self._session.connection.execute(
+            f"select reply.status, count(*), min(reply.error), "
+            f"count(distinct {sql.identifier(model.config.per or '')}) "
+            f"from {stored(model.name)} where reply.status is not null group by rollup (1)"
+        ).fetchall():
+            if status is None:
+                calls.kept_subjects = keys
+                continue
+            calls.statuses[status] += count
+            if error:
+                calls.errors[status] = error
 
     @contextmanager
     def _transaction(self, model: Model) -> Iterator[None]:
@@ -95,19 +155,21 @@ class Materializer:
         self._records[model.name] = record
         return record
 
-    def _record(self, model: Model, fingerprint: dict[str, str], calls: Pass | None) -> Built:
+    def _record(self, model: Model, work: Work, calls: Pass | None) -> Built:
         project = self._session.project
         count = f"select count(*) from {sql.identifier(model.name)}"
         [(rows,)] = self._session.connection.execute(count).fetchall()
-        record = Built(uuid.uuid4().hex, fingerprint, "", rows, model.config.materialized)
-        record.parents = {name: fingerprint[name] for name in sorted(model.parents)}
+        record = Built(work.version, work.fingerprint, "", rows, model.config.materialized)
+        record.parents = {name: work.fingerprint[name] for name in sorted(model.parents)}
+        record.per, record.recipe = work.per, work.recipe
+        record.origin = self._records[model.name].origin if work.is_kept else work.version
         record.limit, record.vars, record.role = project.limit, model.query.vars, model.role
         if calls:
             names = project.target.llms_for(model.role or "")
             record.llms = {name: project.target.llms[name].model for name in names}
             record.unanswered = calls.count(replies.UNANSWERED)
             record.refused = calls.count(replies.REFUSALS)
-            record.subjects = len(calls.answered_subjects)
+            record.subjects = calls.subject_count
         record.shares = self._shares(model, rows, calls)
         return record
 
@@ -122,7 +184,7 @@ class Materializer:
             old = self._records.get(model.name)  # A run half done would measure too low.
             return old.shares if old else {}
         # Some models serve only a few of the questions that pass them, as a second ask does.
-        reached = len(calls.answered_subjects) if calls else 0
+        reached = calls.subject_count if calls else 0
         return {
             name: units / max(reached, self._reach(name, callers))
             for name, record in callers.items()

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from pipeline import sql
 from pipeline.compile.manifest import Manifest
 from pipeline.compile.model import Model
 from pipeline.llm.backlog import Backlog
@@ -10,10 +9,10 @@ from pipeline.llm.budget import spent
 from pipeline.reporter import counted, dollars
 from pipeline.run.estimates import Estimate, Estimator
 from pipeline.run.freshness import Freshness
+from pipeline.run.materialize import Materializer
 from pipeline.run.preflight import preflight
 from pipeline.run.session import Session
 from pipeline.run.spending import repayment, shortfall
-from pipeline.run.tables import can_reuse_rows, define_keys, rows_query
 
 
 @dataclass
@@ -29,9 +28,9 @@ def make_plan(manifest: Manifest, session: Session, selected: list[Model]) -> Pl
     stale = manifest.in_order(reasons)
     preflight(manifest, session, stale, freshness.records)
     callers = [model for model in stale if model.role]
+    estimator = Estimator(manifest, session, dict(freshness.records))
     backlogs = _collect(manifest, session, freshness, stale)
 
-    estimator = Estimator(manifest, session, freshness.records)
     estimates = {model.name: estimator.estimate(model, backlogs) for model in callers}
     cap = session.project.target.max_cost
     spending = spent(session.project, session.journal)
@@ -61,20 +60,11 @@ def _collect(
 ) -> dict[str, Backlog]:
     needed = {name for m in stale if m.role for name in {m.name, *manifest.ancestors(m.name)}}
     backlogs: dict[str, Backlog] = {}
-    rebuilt: set[str] = set()
+    tables = Materializer(manifest, session, freshness)
     for model in (model for model in stale if model.name in needed):
         session.reporter.start(f"Planning {model.name}")
-        fingerprint = freshness.fingerprint(model) | dict.fromkeys(model.parents & rebuilt, "new")
-        is_reusing = can_reuse_rows(model, freshness.records.get(model.name), fingerprint)
         if model.role:
             backlogs[model.name] = session.llm.begin().backlog
-        with session.blaming(model.where), session.configured(model.config.settings):
-            has_work = define_keys(session, model, is_reusing) != 0
-            session.provide(model.query, has_work)
-            session.connection.execute(
-                f"create temp table {sql.identifier(model.name)} "
-                f"as from {sql.subquery(rows_query(model, is_reusing))}"
-            )
-        rebuilt.add(model.name)
+        tables.preview(model)
     session.reporter.finish()
     return backlogs

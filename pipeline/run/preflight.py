@@ -10,8 +10,8 @@ from pipeline.compile.model import Model
 from pipeline.errors import PipelineError, suggestion
 from pipeline.profile import FILE_NAME
 from pipeline.run.checks import described_columns
+from pipeline.run.distinct_keys import keyed_work
 from pipeline.run.session import Session
-from pipeline.run.tables import define_keys
 
 
 def preflight(
@@ -30,14 +30,13 @@ def preflight(
         with session.blaming(model.where), session.configured(model.config.settings):
             _check_shape(manifest, session, model)
             session.provide(model.query)
-            define_keys(session, model)
+            if model.query.keyed_by:
+                keyed_work(session, model, {}, None)
             table = sql.identifier(model.name)
             session.connection.execute(
                 f"create temp table {table} as from {sql.subquery(model.query.sql)} limit 0"
             )
-            if model.query.keyed_by:  # Its rows are found again by these columns.
-                keys = ", ".join(map(sql.identifier, model.query.keyed_by[1]))
-                session.connection.sql(f"select {keys} from {table}")
+            _check_keys(session, model)
         available.add(model.name)
         described_columns(session, model)
         for test in (test for test in model.tests if test.query.refs <= available):
@@ -47,6 +46,20 @@ def preflight(
     session.is_dry = False
     for model in models:
         session.connection.execute(f"drop table temp.{sql.identifier(model.name)}")
+
+
+def _check_keys(session: Session, model: Model) -> None:
+    """Rows that a later build keeps are found again by these columns."""
+    names = model.query.keyed_by[1] if model.query.keyed_by else []
+    if model.config.per:
+        names = [model.config.per, *["reply"] * bool(model.role)]
+    if names:
+        table = session.connection.sql(f"from {sql.identifier(model.name)}")
+        types = dict(zip(map(str.lower, table.columns), map(str, table.types), strict=True))
+        for name in (name for name in names if name.lower() not in types):
+            raise PipelineError(f"{model.where}: it needs a column '{name}'.")
+        if model.config.per and model.role and "request_key" not in types["reply"]:
+            raise PipelineError(f"{model.where}: with `per`, select llm(...) whole, as reply.")
 
 
 def _check_role(manifest: Manifest, model: Model) -> None:

@@ -27,6 +27,9 @@ class Built:
     checks: str  # Digest of its tests and descriptions.
     rows: int
     kind: str = "table"
+    per: str | None = None  # The column that it has stamps for.
+    recipe: str = ""  # Digest of all that must stay the same for some of its rows to be kept.
+    origin: str = ""  # The last version that kept no row.
     unanswered: int = 0  # Calls that failed or were not sent.
     refused: int = 0
     subjects: int = 0  # Questions with an answered call.

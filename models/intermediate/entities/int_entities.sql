@@ -1,3 +1,5 @@
+{{ config(per='question_id') }}
+
 with
 
 mentions as (select * from {{ ref('int_mentions') }}),

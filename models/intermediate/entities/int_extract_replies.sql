@@ -1,8 +1,10 @@
-{{ config(guess={'calls': 1, 'input_tokens': 450, 'output_tokens': 120}) }}
+{{ config(per='question_id', guess={'calls': 1, 'input_tokens': 450, 'output_tokens': 120}) }}
 
 with
 
-questions as (select * from {{ ref('int_training_questions') }} where failure is null),
+questions as (select * from {{ ref('stg_question_contents') }}),
+
+usable as (select * from {{ ref('int_usable_questions') }}),
 
 commonest_types as (
 
@@ -21,13 +23,13 @@ type_list as (
 requests as (
 
     select
-        question_id,
+        {{ judgeable_id() }} as question_id,
         {{ prompt(
             'extract', node_types='node_types', question='question', answer=answer_with_explanation()
         ) }} as prompt
     from questions
+    inner join usable using (question_id)
     cross join type_list
-    where {{ can_be_judged() }}
 
 )
 

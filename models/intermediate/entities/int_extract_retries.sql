@@ -1,4 +1,4 @@
-{{ config(guess={'calls': 0.02, 'input_tokens': 450, 'output_tokens': 120}) }}
+{{ config(per='question_id', guess={'calls': 0.02, 'input_tokens': 450, 'output_tokens': 120}) }}
 
 {{ ask_again(
     'extract',

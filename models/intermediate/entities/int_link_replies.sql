@@ -1,4 +1,4 @@
-{{ config(guess={'calls': 0.9, 'input_tokens': 900, 'output_tokens': 40}) }}
+{{ config(per='question_id', guess={'calls': 0.9, 'input_tokens': 900, 'output_tokens': 40}) }}
 
 with
 
@@ -6,7 +6,7 @@ terms as (select * from {{ ref('int_link_terms') }}),
 
 nodes as (select * from {{ ref('stg_kg_nodes') }}),
 
-questions as (select * from {{ ref('stg_questions') }}),
+questions as (select * from {{ ref('stg_question_contents') }}),
 
 entries as (
 

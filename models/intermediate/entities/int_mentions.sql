@@ -1,10 +1,11 @@
+{{ config(per='question_id') }}
 {% set generic_mentions = var('generic_mentions') | map('lower') | list %}
 
 with
 
 extractions as (select * from {{ ref('int_extractions') }} where failure is null),
 
-questions as (select * from {{ ref('stg_questions') }}),
+questions as (select * from {{ ref('stg_question_contents') }}),
 
 entities as (
 

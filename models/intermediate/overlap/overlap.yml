@@ -67,3 +67,6 @@ models:
           - accepted_values: {values: [benchmark_overlap, conflicting_answers, duplicate]}
       - name: detail
         description: The matching question's id and source, and what the two share.
+
+  - name: int_usable_questions
+    description: One row per training question that repeats neither another nor a benchmark.

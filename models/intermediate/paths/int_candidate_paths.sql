@@ -1,3 +1,5 @@
+{{ config(per='question_id') }}
+
 with
 
 pairs as (select * from {{ ref('int_pairs') }}),

@@ -1,3 +1,5 @@
+{{ config(per='question_id') }}
+
 with
 
 entities as (select * from {{ ref('int_entities') }}),

@@ -1,3 +1,5 @@
+{{ config(per='question_id') }}
+
 with
 
 edges as not materialized (select * from {{ ref('stg_kg_edges') }}),
@@ -6,17 +8,20 @@ nodes as (select * from {{ ref('stg_kg_nodes') }}),
 
 wordings as ({{ relation_wordings() }}),
 
-steps as (
+question_steps as (
 
     select distinct
+        question_id,
         step[1] as from_index,
         step[2] as to_index
     from (
-        select unnest(list_zip(node_indexes[:-2], node_indexes[2:])) as step
+        select question_id, unnest(list_zip(node_indexes[:-2], node_indexes[2:])) as step
         from {{ ref('int_candidate_paths') }}
     )
 
 ),
+
+steps as (select distinct from_index, to_index from question_steps),
 
 walked_edges as (
 
@@ -71,12 +76,19 @@ statements as (
     left join wordings as untyped
         on lower(relations.label) = untyped.label and untyped.from_type is null
 
+),
+
+worded as (
+
+    select
+        from_index,
+        to_index,
+        list_sort(list_distinct(list(relation))) as relations,
+        array_to_string(list_sort(list_distinct(list(statement))), ', and ') as statement
+    from statements
+    group by from_index, to_index
+
 )
 
-select
-    from_index,
-    to_index,
-    list_sort(list(distinct relation)) as relations,
-    array_to_string(list_sort(list(distinct statement)), ', and ') as statement
-from statements
-group by from_index, to_index
+select * from question_steps
+inner join worded using (from_index, to_index)

@@ -1,4 +1,4 @@
-{{ config(guess={'calls': 0.7, 'input_tokens': 900, 'output_tokens': 20}) }}
+{{ config(per='question_id', guess={'calls': 0.7, 'input_tokens': 900, 'output_tokens': 20}) }}
 
 with
 
@@ -6,7 +6,7 @@ candidates as (select * from {{ ref('int_candidate_paths') }}),
 
 texts as (select * from {{ ref('int_path_texts') }}),
 
-questions as (select * from {{ ref('stg_questions') }}),
+questions as (select * from {{ ref('stg_question_contents') }}),
 
 path_lists as (
 
@@ -16,7 +16,7 @@ path_lists as (
         count(*) as offered,
         string_agg(path_number || '. ' || path_text, chr(10) order by path_number) as path_list
     from candidates
-    inner join texts using (node_indexes)
+    inner join texts using (question_id, node_indexes)
     group by question_id, part
     {% if var('prune_in_one_call') %}
         -- When every path could be kept, there is nothing to choose.

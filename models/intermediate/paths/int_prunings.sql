@@ -1,3 +1,5 @@
+{{ config(per='question_id') }}
+
 with
 
 replies as ({{ last_replies(ref('int_prune_replies'), ref('int_prune_retries')) }}),

@@ -1,3 +1,5 @@
+{{ config(per='question_id') }}
+
 with
 
 candidates as (select * from {{ ref('int_candidate_paths') }}),
@@ -43,4 +45,4 @@ ranked as (
 
 select *
 from ranked
-inner join texts using (node_indexes)
+inner join texts using (question_id, node_indexes)

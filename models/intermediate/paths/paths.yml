@@ -24,13 +24,13 @@ models:
     description: One row per path that is offered for a question.
 
   - name: int_path_steps
-    description: One row per step of a candidate path, in words that are true in its direction.
+    description: One row per question and step of its paths, in words that are true in its direction.
     columns:
       - name: statement
         data_tests: [not_null]
 
   - name: int_path_texts
-    description: One row per distinct candidate path, with its names, relations and words.
+    description: One row per candidate path, with its names, relations and words.
 
   - name: int_prune_replies
     description: "One row per prune call: an LLM keeps the relevant paths by number, or none."

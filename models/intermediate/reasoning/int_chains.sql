@@ -1,8 +1,10 @@
+{{ config(per='question_id') }}
+
 with
 
 replies as ({{ last_replies(ref('int_generate_replies'), ref('int_generate_retries')) }}),
 
-questions as (select * from {{ ref('stg_questions') }}),
+questions as (select * from {{ ref('stg_question_contents') }}),
 
 separated as materialized (
 

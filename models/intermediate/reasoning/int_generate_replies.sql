@@ -1,10 +1,12 @@
-{{ config(guess={'calls': 0.8 / attempt ** 2, 'input_tokens': 550, 'output_tokens': 600}) }}
+{{ config(
+    per='question_id', guess={'calls': 0.8 / attempt ** 2, 'input_tokens': 550, 'output_tokens': 600}
+) }}
 
 with
 
 paths as (select * from {{ ref('int_selected_paths') }}),
 
-questions as (select * from {{ ref('stg_questions') }}),
+questions as (select * from {{ ref('stg_question_contents') }}),
 
 path_lists as (
 

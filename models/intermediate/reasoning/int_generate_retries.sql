@@ -1,4 +1,4 @@
-{{ config(guess={'calls': 0.02, 'input_tokens': 550, 'output_tokens': 600}) }}
+{{ config(per='question_id', guess={'calls': 0.02, 'input_tokens': 550, 'output_tokens': 600}) }}
 
 {{ ask_again(
     'generate',

@@ -1,4 +1,6 @@
-{{ config(needs_llm=false, guess={'calls': 0.2, 'input_tokens': 500, 'output_tokens': 40}) }}
+{{ config(
+    per='question_id', needs_llm=false, guess={'calls': 0.2, 'input_tokens': 500, 'output_tokens': 40}
+) }}
 
 {% set candidates %}
     select question_id, reading, candidate

@@ -1,3 +1,5 @@
+{{ config(per='question_id') }}
+
 with
 
 chains as (select * from {{ every_attempt('int_chains') }}),

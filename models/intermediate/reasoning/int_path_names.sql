@@ -1,3 +1,5 @@
+{{ config(per='question_id') }}
+
 with
 
 paths as (select * from {{ ref('int_selected_paths') }}),

@@ -1,10 +1,12 @@
+{{ config(per='question_id') }}
+
 with
 
 chains as (select * from {{ ref('int_chains') }}),
 
 answers as (select * from {{ ref('int_verifier_answers') }}),
 
-questions as (select * from {{ ref('stg_questions') }}),
+questions as (select * from {{ ref('stg_question_contents') }}),
 
 judgements as materialized ({{ judgements(ref('int_judge_replies'), ref('int_judge_retries')) }}),
 

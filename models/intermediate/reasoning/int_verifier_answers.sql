@@ -1,3 +1,5 @@
+{{ config(per='question_id') }}
+
 with
 
 replies as ({{ last_replies(ref('int_verify_replies'), ref('int_verify_retries')) }}),

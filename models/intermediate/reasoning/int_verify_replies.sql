@@ -1,11 +1,13 @@
-{{ config(guess={'calls': 0.75 / attempt ** 2, 'input_tokens': 900, 'output_tokens': 100}) }}
+{{ config(
+    per='question_id', guess={'calls': 0.75 / attempt ** 2, 'input_tokens': 900, 'output_tokens': 100}
+) }}
 
 with
 
 -- The verifier is shown neither the gold answer nor the chain's conclusion.
 chains as (select question_id, steps from {{ ref('int_chains') }} where failure is null),
 
-questions as (select question_id, context, question, options from {{ ref('stg_questions') }}),
+questions as (select question_id, context, question, options from {{ ref('stg_question_contents') }}),
 
 requests as (
 

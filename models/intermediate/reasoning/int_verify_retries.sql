@@ -1,4 +1,4 @@
-{{ config(guess={'calls': 0.02, 'input_tokens': 900, 'output_tokens': 100}) }}
+{{ config(per='question_id', guess={'calls': 0.02, 'input_tokens': 900, 'output_tokens': 100}) }}
 
 {{ ask_again(
     'verify',

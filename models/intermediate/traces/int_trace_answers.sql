@@ -1,8 +1,10 @@
+{{ config(per='question_id') }}
+
 with
 
 replies as ({{ last_replies(ref('int_trace_replies'), ref('int_trace_retries')) }}),
 
-questions as (select * from {{ ref('stg_questions') }})
+questions as (select * from {{ ref('stg_question_contents') }})
 
 select
     replies.*,

@@ -1,3 +1,5 @@
-{{ config(needs_llm=false, guess={'calls': 0.002, 'input_tokens': 500, 'output_tokens': 40}) }}
+{{ config(
+    per='question_id', needs_llm=false, guess={'calls': 0.002, 'input_tokens': 500, 'output_tokens': 40}
+) }}
 
 {{ judge_again(ref('int_trace_judge_replies')) }}

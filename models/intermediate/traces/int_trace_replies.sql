@@ -1,5 +1,7 @@
 {% set models = target.roles.get('trace', []) %}
-{{ config(enabled=models | length > 0, guess={'input_tokens': 300, 'output_tokens': 700}) }}
+{{ config(
+    per='question_id', enabled=models | length > 0, guess={'input_tokens': 300, 'output_tokens': 700}
+) }}
 
 {% for name in models if var('trace_samples') > 1 %}
     {% set llm = target.llms[name] %}
@@ -11,7 +13,7 @@
 
 with
 
-questions as (select * from {{ ref('stg_questions') }} where is_traced),
+questions as (select * from {{ ref('stg_question_contents') }} where is_traced),
 
 models as (select unnest({{ models | literal }}::varchar[]) as model),
 
@@ -20,7 +22,7 @@ samples as (select range as sample_number from range({{ var('trace_samples') }})
 requests as (
 
     select
-        question_id,
+        {{ judgeable_id() }} as question_id,
         model,
         sample_number,
         {{ prompt('trace', question=question_with_options(), answer_format=answer_format()) }}
@@ -28,7 +30,6 @@ requests as (
     from questions
     cross join models
     cross join samples
-    where {{ can_be_judged() }}
 
 )
 

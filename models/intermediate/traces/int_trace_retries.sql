@@ -1,12 +1,12 @@
-{{ config(guess={'calls': 0.03, 'input_tokens': 300, 'output_tokens': 6000}) }}
+{{ config(per='question_id', guess={'calls': 0.03, 'input_tokens': 300, 'output_tokens': 6000}) }}
 
 with
 
 requests as (
 
     select
+        question_id,
         reply.request_key as first_request_key,
-        min(question_id) as question_id,
         model,
         sample_number,
         any_value(prompt) as prompt

@@ -86,3 +86,6 @@ models:
           select question_id from {{ ref('stg_questions') }}
           where if(len(options) = 0, answer_letter is not null,
             options[ascii(answer_letter) - 64] is distinct from answer)
+
+  - name: stg_question_contents
+    description: One row per question, with what prompts and graders read of it.

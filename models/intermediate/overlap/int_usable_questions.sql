@@ -1,0 +1,3 @@
+select question_id
+from {{ ref('int_training_questions') }}
+where failure is null
