@@ -10,7 +10,7 @@ import httpx2
 import openai
 
 from pipeline.errors import PipelineError
-from pipeline.llm.endpoint import connect, failed_response, without_key
+from pipeline.llm.endpoint import connect, failed_response, transport, without_key
 from pipeline.llm.faults import Action, Judgement, Response, judge
 from pipeline.llm.ledger import Ledger
 from pipeline.llm.replies import load_object
@@ -39,7 +39,8 @@ class BatchApi:
     def __init__(self, llm: Llm, ledger: Ledger) -> None:
         self._llm = llm
         self._ledger = ledger
-        self._client = connect(llm, llm.base_url[0], is_batch=True)
+        url = llm.base_url[0]
+        self._client = connect(llm, url, transport(llm, url), is_batch=True)
 
     async def close(self) -> None:
         await self._client.close()

@@ -5,8 +5,6 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
@@ -20,24 +18,20 @@ from pipeline.llm.settings import Llm
 _CONNECT_SECONDS = 5
 _LONGEST_REST = 30
 _SHORTEST_SECRET = 20  # A shorter key, such as "none", may be a word of a reply.
-_OPTIONS: openai.RequestOptions = {
-    "headers": {"x-stainless-retry-count": openai.omit, "x-stainless-read-timeout": openai.omit}
-}
 
 
-class _Client(openai.AsyncOpenAI):
-    """Without the headers that describe this machine: they take much of a request's time."""
-
-    @cached_property
-    def default_headers(self) -> dict[str, Any]:
-        return {
-            name: value
-            for name, value in super().default_headers.items()
-            if isinstance(value, str) and not name.startswith("X-Stainless")
-        }
+def transport(llm: Llm, url: str) -> httpx2.AsyncClient:
+    return openai.DefaultAioHttpClient(
+        limits=httpx2.Limits(max_connections=llm.concurrency + 1, keepalive_expiry=2),
+        timeout=httpx2.Timeout(llm.timeout, connect=_CONNECT_SECONDS),
+        follow_redirects=False,
+        verify=not url.startswith("http://"),  # Else certificates would be loaded for nothing.
+    )
 
 
-def connect(llm: Llm, url: str, is_batch: bool = False) -> openai.AsyncOpenAI:
+def connect(
+    llm: Llm, url: str, http: httpx2.AsyncClient, is_batch: bool = False
+) -> openai.AsyncOpenAI:
     # Never None: the SDK would send $OPENAI_API_KEY to whatever server this is.
     key = (llm.api_key and llm.api_key.get_secret_value()) or "none"
     azure: dict[str, Any] = {}
@@ -52,24 +46,14 @@ def connect(llm: Llm, url: str, is_batch: bool = False) -> openai.AsyncOpenAI:
             "default_query": {"api-version": llm.api_version},
             "default_headers": {"api-key": key},
         }
-    uses_tls = not url.startswith("http://")  # Else certificates would be loaded for nothing.
-    limits = httpx2.Limits(max_connections=llm.concurrency + 1, keepalive_expiry=2)
-    return _Client(
-        base_url=url,
-        api_key=key,
-        max_retries=0,
-        timeout=httpx2.Timeout(llm.timeout, connect=_CONNECT_SECONDS),
-        http_client=openai.DefaultAioHttpClient(
-            limits=limits, follow_redirects=False, verify=uses_tls
-        ),
-        **azure,
+    return openai.AsyncOpenAI(
+        base_url=url, api_key=key, max_retries=0, timeout=http.timeout, http_client=http, **azure
     )
 
 
 def failed_response(llm: Llm, error: Exception) -> Response:
     if isinstance(error, openai.APIStatusError):
-        body = without_key(llm, error.response.content, is_error=True)
-        return Response(error.status_code, body, _retry_after(error.response.headers))
+        return _received(llm, error.response)
     causes: list[BaseException] = [error]
     while (cause := causes[-1].__cause__) and cause not in causes:
         causes.append(cause)
@@ -77,6 +61,13 @@ def failed_response(llm: Llm, error: Exception) -> Response:
     text = f"{type(deepest).__name__}: {deepest}".encode("utf-8", "replace")
     was_sent = not any(map(_shows_unsent, causes))
     return Response(None, without_key(llm, text, is_error=True), None, was_sent)
+
+
+def _received(llm: Llm, response: httpx2.Response) -> Response:
+    body = without_key(llm, response.content, is_error=not response.is_success)
+    if response.is_success:
+        return Response(200, body)
+    return Response(response.status_code, body, _retry_after(response.headers))
 
 
 def _shows_unsent(error: BaseException) -> bool:
@@ -117,20 +108,40 @@ def _allow_sockets(count: int) -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
-@dataclass(eq=False)
 class _Server:
-    client: openai.AsyncOpenAI
-    in_flight: int = 0
-    failures: int = 0  # In a row.
-    rests_until: float = 0.0
+    """The SDK works out the address and headers once: for each request, that doubles its cost."""
+
+    def __init__(self, llm: Llm, url: str) -> None:
+        self._llm = llm
+        self.http = transport(llm, url)
+        client = connect(llm, url, self.http)
+        headers = {
+            name: value
+            for name, value in client.default_headers.items()
+            if isinstance(value, str) and not name.startswith("X-Stainless")
+        }
+        self._url = client.base_url.join("chat/completions").copy_merge_params(
+            {name: str(value) for name, value in client.default_query.items()}
+        )
+        self._headers = httpx2.Headers(self.http.headers)
+        self._headers.update({"Authorization": f"Bearer {client.api_key}"} | headers)
+        self.in_flight = 0
+        self.failures = 0  # In a row.
+        self.rests_until = 0.0
+
+    async def post(self, body: bytes) -> Response:
+        request = httpx2.Request("POST", self._url, headers=self._headers, content=body)
+        try:
+            return _received(self._llm, await self.http.send(request))
+        except Exception as error:  # Each layer under the client has error types of its own.
+            return failed_response(self._llm, error)
 
 
 class Fleet:
     """Each request goes to the server with the fewest in flight, so load follows speed."""
 
     def __init__(self, llm: Llm) -> None:
-        self._llm = llm
-        self._servers = [_Server(connect(llm, url)) for url in llm.base_url]
+        self._servers = [_Server(llm, url) for url in llm.base_url]
         self._turn = 0
         _allow_sockets(llm.concurrency * len(self._servers))
 
@@ -152,12 +163,7 @@ class Fleet:
     async def _send_to(self, server: _Server, body: bytes) -> Response:
         server.in_flight += 1
         try:
-            content = await server.client.post(
-                "/chat/completions", cast_to=bytes, content=body, options=_OPTIONS
-            )
-            response = Response(200, without_key(self._llm, content, is_error=False))
-        except openai.APIError as error:
-            response = failed_response(self._llm, error)
+            response = await server.post(body)
         finally:
             server.in_flight -= 1
         now, status = time.monotonic(), response.http_status
@@ -171,7 +177,7 @@ class Fleet:
 
     async def close(self) -> None:
         for server in self._servers:
-            await server.client.close()
+            await server.http.aclose()
 
     def _choose(self, servers: list[_Server]) -> _Server:
         now = time.monotonic()
