@@ -65,12 +65,20 @@ class Embedder:
         return encoder.encode(self.model, self.identity, valid)[[rows[text] for text in texts]]
 
     def node_vectors(self, names: Sequence[str], on_progress: OnProgress | None = None) -> Vectors:
-        """One vector per name, from the cache if it is there, whatever the order of the names.
+        """One vector per name, from the cache if it is there, whatever the order of the names."""
+        distinct, stored = self.store_names(names, on_progress)
+        rows = {name: row for row, name in enumerate(distinct)}
+        return stored[[rows[name] for name in names]].astype(np.float32)
+
+    def store_names(
+        self, names: Sequence[str], on_progress: OnProgress | None = None
+    ) -> tuple[list[str], np.ndarray]:
+        """The distinct names, and their vectors as the cache holds them.
 
         `on_progress(done, total)` counts distinct names, and is not called on a cache hit.
         """
         if not len(names):
-            return self.encode([])
+            return [], self.encode([])
         distinct = sorted(sorted(set(names)), key=len)
         file = self._folder / f"{digest(self.identity, distinct)}.npy"
         stored = _read(file, len(distinct))
@@ -80,8 +88,7 @@ class Embedder:
                 stored = _read(file, len(distinct))  # Another process may have just written it.
                 if stored is None:
                     stored = self._encode_in_parts(distinct, file, on_progress)
-        rows = {name: row for row, name in enumerate(distinct)}
-        return stored[[rows[name] for name in names]].astype(np.float32)
+        return distinct, stored
 
     def _encode_in_parts(
         self, names: list[str], file: Path, on_progress: OnProgress | None

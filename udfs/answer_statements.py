@@ -13,7 +13,7 @@ _BEST = r"(?:correct|right|best|final|closest|most\ (?:\w+))"
 _MARK = r"""["']?\ ?(?:[:=→]|[-–—]\s|[–—])"""
 # These patterns read lower-case text.
 DECLARATION = re.compile(
-    rf"""⟦ | 答案[是为:] | \b(?=[abcfgimrs])(?:
+    rf"""(?=[⟦答abcfgimnorsw]) (?: ⟦ | 答案[是为:] | \b(?=[abcfgimrs])(?:
       (?:final_)?ans(?:wers?)?(?:\ choice|\ option|[ _]letter)?
         (?: {_MARK} | (?=\n) | ,\ \w+,\ {_IS}
           | (?:\ (?:to|that|for|here|among|from|in|of|based|which|therefore|then)\b
@@ -26,7 +26,8 @@ DECLARATION = re.compile(
         (?!\ ?:|\ only|\ if))
     | (?P<heading>conclusion\ ?:)
     | (?P<correction>(?:actually|correction|i\ mean|scratch\ that|sorry)\b)
-    ) | \b(?P<second_thought>wait|no(?<=[.,]\ no)(?=,)|on\ (?:second\ thoughts?|reflection))\b""",
+    ) | \b(?P<second_thought>wait|no(?<=[.,]\ no)(?=,)|on\ (?:second\ thoughts?|reflection))\b
+    )""",
     re.VERBOSE,
 )
 VERDICT = re.compile(

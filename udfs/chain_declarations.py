@@ -26,6 +26,11 @@ _DECLARATION = re.compile(
     | ^[-•\ ]*(?-i:\(?[A-Z][.)]).{{0,200}}?[:(–—-]\ ?correct\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Every declaration has one of these in lower case, and they are far quicker to look for.
+_DECLARING_WORD = re.compile(
+    r"⟦|answer|option|choice|choose|select|pick|go with|correct|right|best|final|closest|most "
+    r"|\([a-z]\)"
+)
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\d\.)(?<!^[A-Z]\.) +(?=[^a-z ])|(?<=\w\w\d\.) +")
 _INFERENCE = re.compile(r"[,;] (?=(?:and )?(?:so|therefore|thus|hence)\b)")
 _AWAITS_ANSWER = re.compile(r"(?::|\bis|\bbe)(?: ?\.\.\.)?\Z")
@@ -80,7 +85,7 @@ def _split_line(line: str) -> tuple[str, list[str]]:
     follows_label = awaits_answer = False
     for sentence in _SENTENCE_BREAK.split(line):
         text = plain(sentence)
-        if _DECLARATION.search(text):
+        if _DECLARING_WORD.search(text.lower()) and _DECLARATION.search(text):
             # In "Ferritin is low, so the answer is B" the first clause is reasoning.
             premise, *inference = _INFERENCE.split(sentence, maxsplit=1)
             if inference and not _DECLARATION.search(plain(premise)):

@@ -29,6 +29,9 @@ _HEADING = re.compile(
     ) (?:[*_]{{1,3}}(?=\s|$))? (?!\s{{0,4}}let(?:'s|’s|\ us|\ me)\ )""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+# Every heading has one of these, within this many characters of its start.
+_HEADING_WORD = re.compile("conclu|answer|verdict|final|结论|答案", re.IGNORECASE)
+_HEADING_REACH = 120
 _CLOSING_TAG = re.compile(r"</(?:conclusion|answer)>", re.IGNORECASE)
 _ABSTRACT_SECTION = re.compile(r"\b(?:methods?|results)[*_]{0,2}:", re.IGNORECASE)
 _REASONING_HEADING = re.compile(
@@ -70,7 +73,8 @@ def split_conclusion(chain: str | None) -> SplitChain:
 
 def _headings(text: str) -> list[re.Match[str]]:
     """Headings, except those of a quoted text when the chain has one of its own."""
-    found = list(_HEADING.finditer(text))
+    word = _HEADING_WORD.search(text)
+    found = list(_HEADING.finditer(text, word.start() - _HEADING_REACH)) if word else []
     own = []
     starts = [*(heading.start() for heading in found), len(text)]
     for heading, next_start in zip(found, starts[1:], strict=True):

@@ -28,7 +28,7 @@ def embed_nodes(context: Context) -> Embedder:
     names = context.query("select node_name from stg_kg_nodes")[0].to_pylist()
     with context.warehouse_released():
         try:
-            embedder.node_vectors(names, lambda done, of: context.progress("names", done, of))
+            embedder.store_names(names, lambda done, of: context.progress("names", done, of))
         except EmbeddingError as error:
             raise PipelineError(f"profiles.yml: embedding.model: {error}") from None
     return embedder
