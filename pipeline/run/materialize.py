@@ -52,6 +52,9 @@ class Materializer:
         """None, with nothing changed, if the query needs replies that the journal lacks."""
         session, table = self._session, sql.identifier(model.name)
         execute, old = session.connection.execute, self._records.get(model.name)
+        is_replacing_other = model.name in map(str.lower, session.warehouse.names) and (
+            not old or old.kind != model.config.materialized
+        )
         create = f"create or replace {model.config.materialized} {table} as"
         insert = f"insert into {table} from"
         with self._running(model, work) as queries:
@@ -59,7 +62,7 @@ class Materializer:
                 if work.is_kept:
                     execute(f"delete from {table} as old where not {work.is_kept}")
                     self._count_kept_replies(model, calls)
-                elif not old or old.kind != model.config.materialized:
+                elif is_replacing_other:
                     session.drop(table, CATALOG)
                 for number, query in enumerate(queries):
                     execute(f"{insert if number or work.is_kept else create} {query}")

@@ -16,6 +16,11 @@ from pipeline.project import Project
 from pipeline.reporter import Reporter
 
 CATALOG = "warehouse"
+# Small row groups spread a table over threads, and adding rows rewrites only the last one.
+_ROW_GROUPS = "row_group_size 16384"
+# Prose is written twice as fast with zstd as with FSST, which later formats tie to dictionaries.
+_STORAGE = "storage_version 'v1.2.0'"
+_COMPRESSION = "set zstd_min_string_length = 100; set disabled_compression_methods = 'fsst'"
 
 
 @dataclass
@@ -56,6 +61,7 @@ class Warehouse:
         self._reporter = reporter
         self._is_writable = is_writable
         self.is_attached = False
+        self.names: set[str] = set()  # Of its tables and views, when `records` last looked.
 
     def attach(self, timeout: float | None = None) -> None:
         path = self._project.warehouse_path
@@ -63,7 +69,10 @@ class Warehouse:
             path.parent.mkdir(parents=True, exist_ok=True)
         elif not path.exists():
             return
-        mode = "storage_version 'v1.3.0'" if self._is_writable else "read_only"
+        mode = "read_only"
+        if self._is_writable:
+            self._connection.execute(_COMPRESSION)
+            mode = _ROW_GROUPS if path.exists() else f"{_ROW_GROUPS}, {_STORAGE}"
         self._wait_for(f"attach {sql.literal(path)} as {CATALOG} (type duckdb, {mode})", timeout)
         self._connection.execute(f"use {CATALOG}")
         self.is_attached = True
@@ -83,7 +92,9 @@ class Warehouse:
         """The tables that the runner built and that still exist."""
         if not self.is_attached:
             return {}
-        names = {name for (name,) in self._connection.execute("show tables").fetchall()}
+        names = self.names = {
+            name for (name,) in self._connection.execute("show tables").fetchall()
+        }
         try:
             rows = self._connection.execute(f"from {CATALOG}._pipeline.models").fetchall()
         except duckdb.CatalogException:

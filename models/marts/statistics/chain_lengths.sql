@@ -7,7 +7,8 @@ chains as (
     select
         dataset_name as source,
         coalesce(is_kept, false) as is_kept,
-        len(regexp_extract_all(reasoning, '\S+')) as words
+        replace(replace(replace(reasoning, chr(10), ' '), chr(13), ' '), chr(9), ' ') as spaced,
+        len([word for word in string_split(spaced, ' ') if word <> '']) as words
     from {{ ref('medreason_unfiltered') }}
     left join kept using (question_id)
 
