@@ -1,6 +1,7 @@
 """Runs a sentence-transformers model fast and quietly. torch is imported on first use."""
 
 import logging
+import os
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -67,6 +68,9 @@ def _batches(model: Any, texts: Sequence[str]) -> Iterator[list[int]]:
 
 
 def _load(model_name: str) -> Any:
+    # torch keeps a kernel for each shape of batch, and its default of 1,024 takes a gigabyte.
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "128")
     try:
         import torch
         from sentence_transformers import SentenceTransformer
