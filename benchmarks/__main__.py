@@ -19,7 +19,7 @@ def main() -> None:
         subprocess.run([sys.executable, *map(str, words)], check=True)
 
     with tempfile.TemporaryDirectory() as name:
-        graph, full, project = (Path(name) / each for each in ("kg.csv", "full.csv", "project"))
+        graph, full = Path(name) / "kg.csv", Path(name) / "full.csv"
         python(data / "make_graph.py", graph)
         python(data / "make_graph.py", full, "--full")
         for module, *rest in [
@@ -31,12 +31,12 @@ def main() -> None:
             ("sources", data),
             ("sources", data, "--scale", count),
             ("cost", data, graph),
-            ("scale", data, full, "--count", 1000),
-            ("scale", data, full, "--count", count, "--keep", project),
-            ("browsing", project),
+            ("scale", data, "--count", count),
+            ("scale", data, "--count", 1000, "--graph", full),
+            ("scale", data, "--count", count, "--graph", full),
         ]:
             print(f"\n== {module} ==", flush=True)
-            python("-m", f"benchmarks.{module}", *rest)
+            python("-u", "-m", f"benchmarks.{module}", *rest)
 
 
 main()

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from tests.fake_teacher import FakeTeacher
+from tests.fake_teacher import FILLER, FakeTeacher
 
 Row = dict[str, Any]
 CHAIN_CHARACTERS = 2400
@@ -35,6 +35,9 @@ class BenchmarkTeacher(FakeTeacher):
 
     def __init__(self, data: Path) -> None:
         super().__init__(clinical_names(data), CHAIN_CHARACTERS)
+
+    def trace(self, prompt: str) -> str:
+        return f"{FILLER * (CHAIN_CHARACTERS // len(FILLER))}{super().trace(prompt)}"
 
     def find(self, text: str) -> list[str]:
         marked = [f"{mention} | effect/phenotype" for mention in re.findall("«(.*?)»", text)]

@@ -1,13 +1,16 @@
-"""A whole MedReason build with no latency, then the commands that people run on it."""
+"""A whole build with no latency, then the commands that people run on it."""
 
 import argparse
 import re
 import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
+from benchmarks.browsing import time_server
 from benchmarks.harness import forgetful_server, median_of, medqa_source, run, write_lines
-from benchmarks.questions import BenchmarkTeacher, questions_with_entities
+from benchmarks.questions import BenchmarkTeacher, Row, questions_with_entities
 from tests.harness import ProjectFolder
 
 ADDED = 100
@@ -16,74 +19,75 @@ ADDED = 100
 def slowest_models(output: str) -> str:
     times = re.findall(r"^(\w+): [\d,]+ rows?.*, (?:(\d+) min )?([\d.]+) s$", output, re.M)
     seconds = {name: 60 * int(minutes or 0) + float(rest) for name, minutes, rest in times}
-    slowest = sorted(seconds, key=seconds.__getitem__, reverse=True)[:10]
-    return ", ".join(f"{name} {seconds[name]:.1f}" for name in slowest)
+    slowest = sorted(seconds, key=seconds.__getitem__, reverse=True)[:12]
+    return "  slowest, in seconds: " + ", ".join(f"{name} {seconds[name]:.1f}" for name in slowest)
 
 
-def measure(data: Path, graph: Path, count: int, folder: Path, is_build_only: bool) -> None:
-    project = ProjectFolder(folder)
-    questions = folder / "questions.jsonl"
-    write_lines(questions, questions_with_entities(data, count))
-    held_out = medqa_source(data.resolve() / "questions" / "medmcqa_dev.json", "test")
-    with forgetful_server(BenchmarkTeacher(data)) as server:
-        project.configure(
-            graph={"path": str(graph.resolve())},
-            llms={"teacher": server.llm(concurrency=64, price={"input": 1, "output": 4})},
-            roles={"default": "teacher"},
-            sources={
-                "made_up": medqa_source(questions),
-                "held_out": held_out | {"format": "medmcqa"},
-            },
-        )
-        print(
-            f"Loading the graph: {run(project, 'build', '--select', '+stg_kg_nodes')}", flush=True
-        )
-        run(project, "build", "--select", "+stg_kg_embeddings")
-        full = run(project, "build")
-        calls = project.value("select count(*) from llm_calls")
-        pairs = project.value("select count(*) from int_pair_paths")
-        kept = project.value("select count(*) from medreason")
-        print(
-            f"{count:,} questions, {pairs:,} distinct pairs, {calls:,} calls, {kept:,} kept: {full}"
-        )
-        print(f"  {1000 * full.cpu_seconds / count:.1f} ms of CPU a question, sending included")
-        print(f"  slowest, in seconds: {slowest_models(full.output)}", flush=True)
-        if is_build_only:
-            return
-        print(f"A build with nothing to do: {median_of(5, lambda: run(project, 'build'))}")
+def time_builds(
+    project: ProjectFolder, questions: Callable[[int], Iterator[Row]], count: int
+) -> None:
+    file, calls = project.root / "questions.jsonl", "select count(*) from llm_calls"
+    write_lines(file, questions(count))
+    full = run(project, "build")
+    paid = project.value(calls)
+    print(f"{count:,} questions, {paid:,} calls: {full}")
+    print(f"  {1000 * full.cpu_seconds / count:.1f} ms of CPU a question, sending included")
+    print(slowest_models(full.output))
+    print(f"A build with nothing to do: {median_of(5, lambda: run(project, 'build'))}")
 
-        new = islice(questions_with_entities(data, count + ADDED), count, None)
-        write_lines(questions, chain(new, questions_with_entities(data, count)))
-        more = run(project, "build")
-        calls = project.value("select count(*) from llm_calls") - calls
-        share = more.seconds / full.seconds
-        print(f"{ADDED} added at the top: {calls} calls, {more}; {share:.1%} of the full build")
-        print(f"  slowest, in seconds: {slowest_models(more.output)}", flush=True)
+    # At the top, they change the row number, and so `id_in_dataset`, of every other question.
+    write_lines(file, chain(islice(questions(count + ADDED), count, None), questions(count)))
+    more = run(project, "build")
+    paid, share = project.value(calls) - paid, more.seconds / full.seconds
+    print(f"{ADDED} added at the top: {paid} calls, {more}; {share:.1%} of the full build")
+    print(slowest_models(more.output))
 
-    question_id = project.value("select min(question_id) from medreason")
+
+def time_commands(project: ProjectFolder, table: str) -> None:
+    question_id = project.value(f"select min(question_id) from {table}")
     for command in (
         ["plan"],
         ["test"],
         ["explain", question_id],
-        ["report", "--output", folder / "report.html"],
-        ["export", "medreason", "--output", folder / "table"],
-        ["export", "medreason", "--output", folder / "think", "--shape", "think"],
+        ["report", "--output", project.root / "report.html"],
+        ["export", table, "--output", project.root / "export"],
+        ["export", table, "--output", project.root / "export", "--format", "jsonl"],
+        ["export", table, "--output", project.root / "export", "--shape", "think"],
     ):
         label = " ".join([command[0], *map(str, command[4:])])
-        print(f"{label}: {run(project, *command)}", flush=True)
+        print(f"{label}: {run(project, *command)}")
+    time_server(project.root)
+
+
+def measure(project: ProjectFolder, data: Path, graph: Path | None, count: int) -> None:
+    held_out = medqa_source(data / "questions" / "medmcqa_dev.json", "test", trace=False)
+    with forgetful_server(BenchmarkTeacher(data)) as server:
+        project.configure(
+            graph=graph and {"path": str(graph.resolve())},
+            llms={"teacher": server.llm(concurrency=64, price={"input": 1, "output": 4})},
+            roles={"default": "teacher"} if graph else {"trace": ["teacher"]},
+            sources={
+                "made_up": medqa_source("questions.jsonl"),
+                "held_out": held_out | {"format": "medmcqa"},
+            },
+        )
+        if graph:
+            print(f"Loading the graph: {run(project, 'build', '--select', '+stg_kg_nodes')}")
+            run(project, "build", "--select", "+stg_kg_embeddings")
+        time_builds(project, partial(questions_with_entities, data), count)
+    time_commands(project, "medreason" if graph else "traces")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("graph", type=Path, help="the stand-in graph, padded with --full")
+    parser.add_argument("--graph", type=Path, help="build MedReason on this graph, not traces")
     parser.add_argument("--count", type=int, default=55_000)
-    parser.add_argument("--build-only", action="store_true")
     parser.add_argument("--keep", type=Path, help="a new folder to leave the project in")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = (arguments.keep or Path(scratch)).resolve()
-        measure(arguments.data, arguments.graph, arguments.count, folder, arguments.build_only)
+        project = ProjectFolder((arguments.keep or Path(scratch)).resolve())
+        measure(project, arguments.data.resolve(), arguments.graph, arguments.count)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ _STAGES = {
     "You compare two answers": "judge",
     "You are an experienced clinician": "trace",
 }
-_FILLER = "This finding narrows the differential diagnosis and points to a single mechanism. "
+FILLER = "This finding narrows the differential diagnosis and points to a single mechanism. "
 
 
 def stage_of(body):
@@ -66,7 +66,7 @@ class FakeTeacher:
         told = re.search(r"^Answer to reach: (?:\((\w)\) )?(.*)", prompt, re.M)
         letter, answer = told.groups() if told else ("A", "")
         steps = f"1. {facts[0]}.\n2. The picture fits <{letter or answer}>.\n3. "
-        steps += (_FILLER * 40)[: max(len(_FILLER), self.chain_characters - len(steps))]
+        steps += (FILLER * 40)[: max(len(FILLER), self.chain_characters - len(steps))]
         return f"{steps}\nConclusion: {f'({letter})' if letter else answer}"
 
     def verify(self, prompt):
@@ -84,7 +84,7 @@ class FakeTeacher:
         return f"Same: {'yes' if set(_words(candidate)) <= set(_words(reference)) else 'no'}"
 
     def trace(self, prompt):
-        return f"{_FILLER}\nAnswer: ({'ABCD'[zlib.crc32(prompt.encode()) % 4]})"
+        return f"{FILLER}\nAnswer: ({'ABCD'[zlib.crc32(prompt.encode()) % 4]})"
 
 
 def _words(text):

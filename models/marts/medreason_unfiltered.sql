@@ -12,15 +12,16 @@ path_lists as (
 
     select
         question_id,
-        list(
-            {
+        -- An ORDER BY inside list() takes four times as long.
+        list_select(
+            list({
                 text: path_text,
                 node_indexes: node_indexes,
                 node_names: node_names,
                 relations: relations,
                 is_used: list_contains(used_path_ranks, path_rank)
-            }
-            order by path_rank
+            }),
+            list_grade_up(list(path_rank))
         ) as paths
     from paths
     inner join chains using (question_id)
