@@ -225,7 +225,10 @@ def test_a_reply_to_a_silently_cut_prompt_is_not_used(asking, server):
     asking.ask(["word " * 400])
     assert "too_long" not in asking.build().stderr
     asking.ask(["word " * 4000, "more " * 4000])
-    assert "2 too_long (the server read only" in asking.build().stderr
+    assert "2 too_long (the server read only 512 tokens" in asking.build().stderr
+    assert [reply["content"] for reply in asking.replies().values()] == [None, None]
+    bodies = asking.journal("select body from replies where status = 'too_long'")
+    assert [b'"content": "A"' in body for (body,) in bodies] == [True, True]
 
 
 def test_the_cap_is_renamed_aloud_and_the_key_stays(asking, server):

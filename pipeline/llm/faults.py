@@ -69,9 +69,8 @@ def judge(response: Response, request: Request) -> Judgement:
     document = load_object(response.body)
     reply = read_reply(document, request.max_tokens)
     if status == 200 and not document.get("error"):
-        if _was_prompt_cut(request, read := reply.usage.input_tokens or 0):
-            cause = f"the server read only {read:,} tokens of the prompt. Raise its context length"
-            reply = Reply(replies.TOO_LONG, error=cause, usage=reply.usage)
+        if reply.content is not None and _was_prompt_cut(request, reply.usage.input_tokens or 0):
+            reply = replies.to_cut_prompt(reply)
         return Judgement(Action.RETRY if reply.status == replies.FAILED else Action.KEEP, reply)
 
     error = document.get("error") or document

@@ -13,7 +13,7 @@ import pyarrow as pa
 from pipeline.errors import PipelineError, suggestion
 from pipeline.llm import replies
 from pipeline.llm.backlog import Backlog
-from pipeline.llm.replies import Reply, load_object, read_reply
+from pipeline.llm.replies import Reply
 from pipeline.llm.requests import Request, request_body, request_key, revision_of
 
 if TYPE_CHECKING:
@@ -130,12 +130,8 @@ class LlmFunction:
         is_asked_again = state.retry_refused or request.key in state.failures
         if not kept or (is_asked_again and kept[0] in replies.REFUSALS):
             reply = self._unanswered(request)
-        elif kept[0] in replies.REFUSALS:
-            reply = read_reply(load_object(kept[1]), request.max_tokens)
-            if reply.status != kept[0]:  # The body is an error's text, not a completion.
-                reply = Reply(kept[0], error=kept[1].decode())
         else:
-            reply = read_reply(load_object(kept[1]), request.max_tokens)
+            reply = replies.kept_reply(*kept, request.max_tokens)
         state.statuses[reply.status] += 1
         if reply.error:
             state.errors.setdefault(reply.status, reply.error)

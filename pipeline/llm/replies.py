@@ -65,6 +65,23 @@ def read_reply(document: dict[str, Any], max_tokens: int) -> Reply:
     return Reply(OK, content, reasoning, finish, None, usage)
 
 
+def kept_reply(status: str, body: bytes, max_tokens: int) -> Reply:
+    """What the journal holds for a request."""
+    reply = read_reply(load_object(body), max_tokens)
+    if status not in REFUSALS or reply.status == status:
+        return reply
+    if reply.content is None:  # The body is an error's text, not a completion.
+        return Reply(status, error=body.decode("utf-8", "replace"))
+    return to_cut_prompt(reply)
+
+
+def to_cut_prompt(reply: Reply) -> Reply:
+    """A reply that the journal keeps whole, and that no table uses."""
+    read = reply.usage.input_tokens or 0
+    error = f"the server read only {read:,} tokens of the prompt. Raise its context length"
+    return Reply(TOO_LONG, None, None, reply.finish_reason or "stop", error, reply.usage)
+
+
 def clean(text: str) -> str:
     """Without lone surrogates, which no database stores."""
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
