@@ -214,7 +214,7 @@ def test_other_tables_stay_whole_after_a_later_check(rechecked, out, load, table
 
 
 @pytest.mark.parametrize("name", ["own", "new"])
-def test_a_source_held_out_since_the_build_stops_training_shapes(published, tmp_path, out, name):
+def test_a_source_held_out_since_the_build_stops_training_data(published, tmp_path, out, name):
     project = copy_of(published, tmp_path / "copy")
     export = ("export", "medreason", "-o", out)
     (project.root / "bench.jsonl").unlink()
@@ -222,7 +222,7 @@ def test_a_source_held_out_since_the_build_stops_training_shapes(published, tmp_
     sources = project.target["sources"]
     project.configure(sources=sources | {name: sources["own"] | {"split": "test"}})
     assert "not been checked" in project.error(*export, "--shape", "think")
-    assert "not been checked" in project.run(*export).stderr
+    assert "not been checked" in project.error(*export)
 
 
 def test_hle_is_left_out_unless_asked_for(built, out):
@@ -262,10 +262,12 @@ def test_the_card_holds_no_key_and_no_local_path(built, out):
 def test_limited_stale_and_unfinished_builds_are_marked(published, tmp_path, out):
     project = copy_of(published, tmp_path / "copy")
     project.build(*AS_BUILT, "--limit", 2, "--select", "+stg_questions")
+    assert "not been checked" in project.error("export", "traces", "-o", out, "--shape", "think")
+    assert "not been checked" in project.error("export", "medreason", "-o", out)
+    project.build(*AS_BUILT, "--limit", 2, "--select", "+int_training_questions")
     said = project.run("export", "medreason", "--output", out).stderr
     for mark in ("Limited build: at most 2 questions", "did not follow a change upstream"):
         assert mark in said and mark in card(out)
-    assert "not been checked" in project.error("export", "traces", "-o", out, "--shape", "think")
 
     project.build("--offline", "--vars", "{trace_max_tokens: 99}", "--select", "+traces")
     project.run("export", "traces", "--output", out)

@@ -65,10 +65,8 @@ def training_examples(session: Session, table: str, style: str) -> TrainingExamp
 
 
 def training_rows(session: Session, table: str) -> TrainingExamples:
-    """A table's own columns, less the rows that the last leak check bars."""
-    find_table(session, LEAK_CHECK)
-    if _has_other_held_out_sources(session):
-        session.reporter.say(f"Warning: {_UNCHECKED}")
+    """A table's own columns, less the rows that the leak check bars."""
+    _require_leak_check(session)
     checked = f"({_checked_rows(session, table, _QUESTION_COLUMNS)})"
     columns = session.connection.sql(f"from {sql.identifier(table)}").columns
     names = ", ".join(map(sql.identifier, columns))
