@@ -1,8 +1,9 @@
 {# The call for a row that has `question_id` and `prompt`. #}
-{% macro ask(role, max_tokens=none, temperature=none, sample=0) -%}
+{% macro ask(role, max_tokens=none, temperature=none, sample=0, model=none) -%}
     llm(
         {{ role | literal }},
         prompt,
+        {% if model %}model := {{ model }},{% endif %}
         max_tokens := {{ max_tokens or var('reply_max_tokens') }},
         temperature := {{ temperature | literal }},
         sample := {{ sample }},
@@ -64,13 +65,5 @@
 {%- endmacro %}
 
 {% macro trace_call(max_tokens) -%}
-    llm(
-        'trace',
-        prompt,
-        model := model,
-        max_tokens := {{ max_tokens }},
-        temperature := {{ var('trace_temperature') }},
-        sample := sample_number,
-        subject := question_id
-    )
+    {{ ask('trace', max_tokens, var('trace_temperature'), sample='sample_number', model='model') }}
 {%- endmacro %}

@@ -219,7 +219,8 @@ class Session:
                 raise
             message = re.sub(r"^Invalid Input Error: ", "", str(error)).strip()
             if isinstance(error, duckdb.OutOfMemoryException):
-                message = f"{message.splitlines()[0]}. Raise memory_limit in profiles.yml."
+                advice = "Raise memory_limit or lower slice_size in profiles.yml."
+                message = f"{message.splitlines()[0]}. {advice}"
             # A built-in model raises such an error about the user's data, which it names.
             if where.startswith(BUILTIN_LABEL) and isinstance(error, duckdb.InvalidInputException):
                 raise PipelineError(message) from None
