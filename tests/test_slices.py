@@ -115,11 +115,14 @@ def test_a_failed_test_leaves_the_rows_and_their_stamps(project, computed):
         ("from {{ ref('blank') }}", "which is NULL"),
         ("{{ config(materialized='view') }} from {{ ref('a') }}", "does not go with a view"),
         ("select id, llm('default', 'Hi').content as reply from {{ ref('a') }}", "whole, as reply"),
+        ("select *, llm('default', 'Hi') as review from {{ ref('asked') }}", "whole, as reply"),
+        ("select *, llm('default', 'Hi') as reply from {{ ref('asked') }}", "no other column"),
     ],
 )
 def test_a_model_that_cannot_be_built_per_key_is_refused(project, server, model, message):
     project.configure(llms={"teacher": server.llm()}, roles={"default": "teacher"})
     rows(project, (1, 1), (2, 2))
+    project.write("models/own/asked.sql", "select 1 as id, llm('default', 'Hello') as reply")
     project.write("models/own/blank.sql", "select unnest([1, null]) as id")
     project.write("models/own/b.sql", PER + model)
     assert message in project.error("build", "--select", "own")
@@ -149,6 +152,34 @@ def test_unanswered_and_refused_calls_are_sent_again_and_reach_later_models(aski
     assert statuses()[0] == ["ok", "filtered", "ok", "ok", "ok"]
     assert statuses("--retry-refused")[0] == ["ok"] * 5
     assert sorted(map(last_message, server.take())) == [prompts[1], *prompts[3:]]
+
+
+@pytest.mark.parametrize("ids", ["{{ ref('a') }}" + PER, "{{ distinct_keys('a', ['id']) }}"])
+def test_a_refusal_gives_way_to_a_reply_that_another_target_paid_for(project, server, ids):
+    project.write("models/own/b.sql", f"select id, llm('default', id) as reply from {ids}")
+    project.write("models/own/a.sql", "select unnest({{ var('ids', ['x', 'y']) | literal }}) as id")
+    project.configure(llms={"teacher": server.llm()}, roles={"default": "teacher"})
+    server.respond = lambda body: completion("", "content_filter") if "'x'" in str(body) else "Yes"
+    for path in ("target/first.duckdb", "target/second.duckdb"):
+        project.configure(path=path)
+        built(project)
+    server.respond = last_message
+    built(project, "--retry-refused")
+    project.configure(path="target/first.duckdb")
+    built(project, "--vars", "{ids: [x, y, z]}")
+    assert project.column("select reply.content from b order by id") == ["x", "Yes", "z"]
+
+
+@pytest.mark.parametrize("kept", [[1], []])
+def test_keys_can_go_when_a_udf_reads_another_table(project, computed, kept):
+    project.write("models/own/a.sql", "select unnest({{ var('ids', [1, 2]) }}::integer[]) as id")
+    project.write("models/own/r.sql", "select unnest([1, 2]) as n")
+    doubles = "with doubles as materialized (select n, doubled(n) as twice from {{ ref('r') }})"
+    join = " select id, twice from {{ ref('a') }} left join doubles on id = n"
+    project.write("models/own/b.sql", PER + doubles + join)
+    built(project)
+    built(project, "--vars", f"{{ids: {kept}}}")
+    assert table(project, "b") == [(n, 2 * n) for n in kept]
 
 
 def contents(project):

@@ -120,11 +120,12 @@ class _Server:
             for name, value in client.default_headers.items()
             if isinstance(value, str) and not name.startswith("X-Stainless")
         }
-        self._url = client.base_url.join("chat/completions").copy_merge_params(
+        self._url = httpx2.URL(f"{client.base_url}chat/completions").copy_merge_params(
             {name: str(value) for name, value in client.default_query.items()}
         )
         self._headers = httpx2.Headers(self.http.headers)
-        self._headers.update({"Authorization": f"Bearer {client.api_key}"} | headers)
+        self._headers["Authorization"] = f"Bearer {client.api_key}"
+        self._headers.update(headers)
         self.in_flight = 0
         self.failures = 0  # In a row.
         self.rests_until = 0.0

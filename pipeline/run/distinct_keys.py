@@ -18,14 +18,16 @@ def keyed_work(
     names = list(map(sql.identifier, columns))
     keys = f"select distinct {', '.join(names)} from {sql.identifier(parent)}"
     parts = dict(fingerprint)
-    if not (model.role or parent in model.query.refs | model.udf_reads):
+    if parent not in model.query.refs | model.udf_reads:
         parts[parent] = str(session.connection.sql(keys).types)
-    work = Work(fingerprint, [model.query.sql], recipe=digest(parts))
-    if old and old.recipe == work.recipe and not old.unanswered:
+    work = Work(fingerprint, [], recipe=digest(parts))
+    if old and old.recipe == work.recipe and not model.role:
         same = " and ".join(f"old.{name} is not distinct from keyed.{name}" for name in names)
         work.is_kept = f"exists (from {sql.identifier(parent)} as keyed where {same})"
         keys += f" except select {', '.join(names)} from {stored(model.name)}"
     [(work.key_count,)] = session.connection.execute(
         f"create or replace temp table {KEYS_RELATION} as {keys} order by all"
     ).fetchall()
+    if work.key_count or not work.is_kept:
+        work.queries.append(model.query.sql)
     return work

@@ -61,7 +61,8 @@ class Materializer:
             with suppress(_NeedsCalls), self._transaction(model):
                 if work.is_kept:
                     execute(f"delete from {table} as old where not {work.is_kept}")
-                    self._count_kept_replies(model, calls)
+                    if calls and work.per:
+                        self._count_kept_replies(model, work.per, calls)
                 elif is_replacing_other:
                     session.drop(table, CATALOG)
                 for number, query in enumerate(queries):
@@ -113,20 +114,18 @@ class Materializer:
                 yield sql.subquery(query)
 
         with session.blaming(model.where), session.configured(model.config.settings):
-            session.provide(model.query, has_work=work.key_count != 0)
-            session.count_udf_rows(work.key_count if model.query.keyed_by else None)
+            session.provide(model.query, has_work=bool(work.queries))
+            session.count_udf_rows(work.key_count)
             yield queries()
 
     def _discard(self, queries: Iterator[str]) -> None:
         for query in queries:
             self._session.connection.execute(f"explain analyze from {query}")
 
-    def _count_kept_replies(self, model: Model, calls: Pass | None) -> None:
-        if not calls:
-            return
+    def _count_kept_replies(self, model: Model, column: str, calls: Pass) -> None:
         for status, count, error, keys in self._session.connection.execute(
-            f"select reply.status, count(*), min(reply.error), "
-            f"count(distinct {sql.identifier(model.config.per or '')}) "
+            "select reply.status, count(*), min(reply.error), "
+            f"count(distinct {sql.identifier(column)}) "
             f"from {stored(model.name)} where reply.status is not null group by rollup (1)"
         ).fetchall():
             if status is None:

@@ -13,6 +13,8 @@ from pipeline.run.checks import described_columns
 from pipeline.run.distinct_keys import keyed_work
 from pipeline.run.session import Session
 
+_ONE_REPLY = "with `per`, select llm(...) whole, as reply, and no other column of that name."
+
 
 def preflight(
     manifest: Manifest, session: Session, models: list[Model], built: Collection[str]
@@ -52,14 +54,15 @@ def _check_keys(session: Session, model: Model) -> None:
     """Rows that a later build keeps are found again by these columns."""
     names = model.query.keyed_by[1] if model.query.keyed_by else []
     if model.config.per:
-        names = [model.config.per, *["reply"] * bool(model.role)]
-    if names:
-        table = session.connection.sql(f"from {sql.identifier(model.name)}")
-        types = dict(zip(map(str.lower, table.columns), map(str, table.types), strict=True))
-        for name in (name for name in names if name.lower() not in types):
-            raise PipelineError(f"{model.where}: it needs a column '{name}'.")
-        if model.config.per and model.role and "request_key" not in types["reply"]:
-            raise PipelineError(f"{model.where}: with `per`, select llm(...) whole, as reply.")
+        names = [model.config.per]
+    if not names:
+        return
+    # DuckDB numbers a repeated name in a table, but not in a query's own result.
+    columns = [name.lower() for name in session.connection.sql(model.query.sql).columns]
+    for name in (name for name in names if name.lower() not in columns):
+        raise PipelineError(f"{model.where}: it needs a column '{name}'.")
+    if model.config.per and model.role and columns.count("reply") != 1:
+        raise PipelineError(f"{model.where}: {_ONE_REPLY}")
 
 
 def _check_role(manifest: Manifest, model: Model) -> None:
@@ -98,6 +101,9 @@ def _check_shape(manifest: Manifest, session: Session, model: Model) -> None:
                 f"{model.where}: llm() belongs among the columns of the outermost SELECT, with "
                 "any LIMIT in a CTE beneath it. Otherwise rows that are thrown away are paid for."
             )
+        is_whole = call in outermost["select_list"] and call["alias"].lower() == "reply"
+        if model.config.per and not is_whole:
+            raise PipelineError(f"{model.where}: {_ONE_REPLY}")
         picks_one = any(argument.get("name") == "model" for argument in call["arguments"])
         if len(manifest.project.target.llms_for(model.role)) > 1 and not picks_one:
             raise PipelineError(

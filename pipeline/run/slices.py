@@ -39,13 +39,12 @@ class Slicer:
         recipe = digest({**fingerprint, **schemas, **self._lookups(model, schemas)})
         work = Work(fingerprint, [], per=column, recipe=recipe)
         key, stamp = f"{sql.identifier(column)}::varchar", int(work.version[-15:], 16)
-        is_reusing = old is not None and old.recipe == recipe
-        valid = f"from {_stored_stamps(model.name)}" if is_reusing else _NO_STAMPS
-        if is_reusing and model.role:
-            again = replies.UNANSWERED + replies.REFUSALS * retry_refused
-            is_unfinished = f"reply.status in {again}"
-            valid += f" where key not in (select {key} from {stored(model.name)} "
-            valid += f"where {is_unfinished})"
+        valid = _NO_STAMPS
+        if old and old.recipe == recipe:
+            valid = f"from {_stored_stamps(model.name)}"
+            if old.unanswered or old.refused:
+                rows = f"{stored(model.name)} where {self._is_unsettled(model, retry_refused)}"
+                valid += f" where key not in (select {key} from {rows})"
         every = " union all ".join(f"({self._stamps(name, column)})" for name in schemas)
         stamps = _temporary_stamps(work.version)
         [(count,)] = self._execute(
@@ -57,10 +56,11 @@ class Slicer:
 
         new_keys = f"select key from {stamps} where stamp = {stamp}"
         ranges = self._ranges(model, new_keys)
-        work.key_count = sum(size for _, _, size in ranges)
-        if is_reusing and work.key_count < count:
+        if sum(size for _, _, size in ranges) < count:
             work.is_kept = f"old.{key} in (select key from {stamps} where stamp <> {stamp})"
-        for first, last, _ in ranges or [("", "", 0)]:
+        elif not ranges:
+            ranges = [("", "", 0)]  # The empty table still needs its columns.
+        for first, last, _ in ranges:
             # The range lets DuckDB skip the row groups of other slices.
             in_range = f"between {sql.literal(first)} and {sql.literal(last)}"
             is_new = f"{key} in ({new_keys} and key {in_range})"
@@ -80,6 +80,21 @@ class Slicer:
             self._temporary.remove(work.version)
         elif name in self._records and self._records[name].per:
             self._execute(f"drop table if exists {_stored_stamps(name)}")
+
+    def _is_unsettled(self, model: Model, retry_refused: bool) -> str:
+        """SQL: whether a row's call is to be sent, or was refused and has been answered since."""
+        if retry_refused:
+            return f"reply.status in {replies.UNANSWERED + replies.REFUSALS}"
+        refused = self._execute(
+            f"select reply.request_key from {stored(model.name)} "
+            f"where reply.status in {replies.REFUSALS}"
+        ).fetchall()
+        kept = self._session.journal.replies([key for (key,) in refused])
+        answered = [key for key, (status, _) in kept.items() if status not in replies.REFUSALS]
+        return (
+            f"reply.status in {replies.UNANSWERED} "
+            f"or reply.request_key in (select unnest({sql.literal(answered)}::varchar[]))"
+        )
 
     def _parents_with(self, column: str, model: Model) -> dict[str, str]:
         """The parents that are read a slice at a time, each with its columns and their types."""

@@ -10,9 +10,9 @@ from pipeline.run.warehouse import CATALOG
 @dataclass
 class Work:
     fingerprint: dict[str, str]
-    queries: list[str]  # Together they give the new rows. There is at least one.
+    queries: list[str]  # Together they give the new rows. Unless rows are kept, there is one.
     is_kept: str | None = None  # A condition on `old`, a row of the table. None: no row is kept.
-    key_count: int | None = None  # The keys to compute, if the model has keys.
+    key_count: int | None = None  # The distinct keys to compute, for showing progress.
     # As in `Built`:
     per: str | None = None
     recipe: str = ""

@@ -7,7 +7,9 @@ with
 -- The verifier is shown neither the gold answer nor the chain's conclusion.
 chains as (select question_id, steps from {{ ref('int_chains') }} where failure is null),
 
-questions as (select question_id, context, question, options from {{ ref('stg_question_contents') }}),
+questions as (
+    select question_id, context, question, options from {{ ref('stg_question_contents') }}
+),
 
 requests as (
 
