@@ -16,14 +16,19 @@ class Spool:
     """One LLM's requests."""
 
     file: IO[bytes]
-    count: int = 0
+    offsets: dict[str, int] = field(default_factory=dict)  # By request key.
     input_bound: int = 0
     max_tokens: int = 0  # The highest cap among them.
     subjects: list[str | None] = field(default_factory=list)
 
+    @property
+    def count(self) -> int:
+        return len(self.offsets)
+
     def __iter__(self) -> Iterator[Request]:
-        self.file.seek(0)
-        for _ in range(self.count):
+        """In order of key, so that the journal's indexes are written page by page."""
+        for key in sorted(self.offsets):
+            self.file.seek(self.offsets[key])
             yield Request(*pickle.load(self.file))
 
 
@@ -47,8 +52,8 @@ class Backlog:
         if request.llm not in self.spools:
             self.spools[request.llm] = Spool(tempfile.TemporaryFile(dir=self._scratch))  # noqa: SIM115
         spool = self.spools[request.llm]
+        spool.offsets[request.key] = spool.file.tell()
         pickle.dump(tuple(request), spool.file)
-        spool.count += 1
         spool.input_bound += request.input_bound
         spool.max_tokens = max(spool.max_tokens, request.max_tokens)
         spool.subjects.append(request.subject)
