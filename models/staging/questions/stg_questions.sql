@@ -4,3 +4,5 @@
 select *
 from {{ ref('base_questions') }}
 where coalesce(sample_rank <= least({{ limit | literal }}, {{ source_limit }}::bigint), true)
+-- A slice of questions is then read from a few row groups.
+order by question_id
