@@ -16,7 +16,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Options:
     setup: Callable[[Context], Any] | None
     batch: bool
-    remember: bool
 
 
 @overload
@@ -28,7 +27,6 @@ def udf(
     reads: Sequence[str] = (),
     settings: Sequence[str] = (),
     batch: bool = False,
-    remember: bool = False,
 ) -> Callable[[Function], Function]: ...
 def udf(
     function: Function | None = None,
@@ -38,7 +36,6 @@ def udf(
     reads: Sequence[str] = (),
     settings: Sequence[str] = (),
     batch: bool = False,
-    remember: bool = False,
 ) -> Function | Callable[[Function], Function]:
     """Mark a function as a UDF. Its annotations give the SQL types; it stays a plain function.
 
@@ -46,14 +43,12 @@ def udf(
     reads: the models that `setup` reads. A model that calls the UDF depends on them.
     settings: the profile's settings that change the result, such as "embedding".
     batch: every argument, and the result, is a list with one item per row.
-    remember: builds keep each result until the function's code changes. For slow functions
-        whose result depends on their arguments alone, so not with `setup`.
 
     `reads` and `settings` are literals, because the runner reads them without importing the file.
     """
 
     def mark(target: Function) -> Function:
-        target.udf_options = Options(setup, batch, remember)  # type: ignore[attr-defined]
+        target.udf_options = Options(setup, batch)  # type: ignore[attr-defined]
         return target
 
     return mark(function) if function else mark

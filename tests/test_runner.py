@@ -204,18 +204,6 @@ def test_an_expensive_model_computes_only_new_keys(project):
     assert project.column("select twice from b order by n") == [6, 8, 10, None]
 
 
-def test_a_udf_remembers_until_its_code_changes(project):
-    code = SLOW_UDF.replace("@udf", "@udf(remember=True)")
-    log = project.write("udfs/slow.py", code).with_suffix(".log")
-    project.write("models/own/a.sql", "select doubled(range) as n from range({{ var('end', 2) }})")
-    built(project)
-    built(project, "--vars", "{end: 3}")
-    assert log.read_text() == "0 1 2 "
-    project.write("udfs/slow.py", code.replace("2 *", "3 *"))
-    built(project)
-    assert project.column("from a order by n") == [0, 3]
-
-
 @pytest.mark.parametrize(
     ("file", "text", "cause"),
     [

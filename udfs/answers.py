@@ -36,7 +36,7 @@ class ParsedAnswer(TypedDict):
     rule: str
 
 
-@udf(remember=True)
+@udf
 def parse_answer(reply: str | None, options: list[str] | None) -> ParsedAnswer:
     """The letter that a reply chose and the rule that found it, or no letter and the reason."""
     if not options:

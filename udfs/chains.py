@@ -49,7 +49,7 @@ class SplitChain(TypedDict):
     conclusion: str | None
 
 
-@udf(remember=True)
+@udf
 def split_conclusion(chain: str | None) -> SplitChain:
     """The chain's reasoning, and everything in it that concludes or declares the answer."""
     text = split_thinking(chain or "")[1].replace("\r\n", "\n")

@@ -25,7 +25,7 @@ class Entity(TypedDict):
     is_denied: bool
 
 
-@udf(remember=True)
+@udf
 def parse_entities(reply: str) -> list[Entity] | None:
     """The entities in order, each once. NULL unless the reply has a readable list for each side."""
     entities: dict[tuple[str, str], Entity] = {}

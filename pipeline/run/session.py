@@ -19,7 +19,6 @@ from pipeline.inputs import Input
 from pipeline.inputs.resolve import resolve
 from pipeline.project import BUILTIN_LABEL, Project
 from pipeline.reporter import Reporter
-from pipeline.run.udf_memory import Batch, UdfMemory
 from pipeline.run.warehouse import Warehouse
 from pipeline.udf_catalog import UdfCatalog, UdfEntry
 
@@ -93,19 +92,7 @@ class Session:
         from pipeline.run.udfs import Udfs
         from pipeline.udf_context import Context
 
-        return Udfs(self.connection, Context(self), lambda: self.is_dry, self._remembering)
-
-    @cached_property
-    def _memory(self) -> UdfMemory:
-        path = self.project.warehouse_path
-        memory = UdfMemory(path.with_name(f"{path.name}.udfs"))
-        self._cleanup.callback(memory.close)
-        return memory
-
-    def _remembering(self, entry: UdfEntry, batch: Batch) -> Batch:
-        if not self._is_writable:
-            return batch
-        return self._memory.remembering(entry.name, self.catalog.code_digest(entry.path), batch)
+        return Udfs(self.connection, Context(self), lambda: self.is_dry)
 
     @cached_property
     def llm(self) -> LlmFunction:

@@ -18,9 +18,10 @@ from pipeline import sql
 from pipeline.errors import PipelineError
 from pipeline.hashing import digest, file_stamp
 from pipeline.project import PACKAGE, Project
-from pipeline.run.udf_memory import Batch
 from pipeline.udf_catalog import UdfEntry
 from pipeline.udf_context import Context
+
+Batch = Callable[..., Sequence[Any]]
 
 _SCALARS = {
     str: pa.string(),
@@ -37,7 +38,6 @@ class Udfs:
         connection: duckdb.DuckDBPyConnection,
         context: Context,
         is_dry: Callable[[], bool],
-        remembering: Callable[[UdfEntry, Batch], Batch],
     ) -> None:
         self._connection = connection
         self._context = context
@@ -45,7 +45,6 @@ class Udfs:
         self._prepared: dict[str, tuple[Any, ...]] = {}
         self._lock = threading.Lock()
         self._is_dry = is_dry
-        self._remembering = remembering
         self.error: BaseException | None = None  # DuckDB passes on only an exception's text.
         self.on_rows: Callable[[int], None] = lambda count: None
 
@@ -114,8 +113,6 @@ class Udfs:
         options, hints = function.udf_options, typing.get_type_hints(function)
         parameters = list(inspect.signature(function).parameters.values())[bool(options.setup) :]
         names = [parameter.name for parameter in parameters]
-        if options.remember and options.setup:
-            raise TypeError("`remember` cannot follow what `setup` reads")
         if not names:
             raise TypeError("a UDF needs at least one argument")
         if missing := [name for name in [*names, "return"] if name not in hints]:
@@ -143,8 +140,7 @@ class Udfs:
 
         # A macro in front gives named arguments and defaults, which DuckDB's UDFs lack.
         types_ = [_arrow_type(kind) for kind in kinds]
-        call = self._remembering(entry, batch) if options.remember else batch
-        self.add(f"python_{entry.name}", call, types_, _arrow_type(result))
+        self.add(f"python_{entry.name}", batch, types_, _arrow_type(result))
         declared = ", ".join(
             sql.identifier(each.name)
             + ("" if each.default is each.empty else f" := {sql.literal(each.default)}")
