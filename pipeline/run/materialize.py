@@ -113,7 +113,8 @@ class Materializer:
                     session.reporter.progress("slices", done, len(work.queries))
                 yield sql.subquery(query)
 
-        with session.blaming(model.where), session.configured(model.config.settings):
+        blaming = session.blaming(model.where, is_sliced=bool(work.per))
+        with blaming, session.configured(model.config.settings):
             session.provide(model.query, has_work=bool(work.queries))
             session.count_udf_rows(work.key_count)
             yield queries()

@@ -188,7 +188,7 @@ class Session:
             apply(before)
 
     @contextmanager
-    def blaming(self, where: str) -> Iterator[None]:
+    def blaming(self, where: str, is_sliced: bool = False) -> Iterator[None]:
         """Turn what DuckDB raises into one message that names the file."""
         try:
             yield
@@ -206,8 +206,8 @@ class Session:
                 raise
             message = re.sub(r"^Invalid Input Error: ", "", str(error)).strip()
             if isinstance(error, duckdb.OutOfMemoryException):
-                advice = "Raise memory_limit or lower slice_size in profiles.yml."
-                message = f"{message.splitlines()[0]}. {advice}"
+                advice = " or lower slice_size" * is_sliced
+                message = f"{message.splitlines()[0]}. Raise memory_limit{advice} in profiles.yml."
             # A built-in model raises such an error about the user's data, which it names.
             if where.startswith(BUILTIN_LABEL) and isinstance(error, duckdb.InvalidInputException):
                 raise PipelineError(message) from None

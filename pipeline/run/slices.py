@@ -64,7 +64,8 @@ class Slicer:
             # The range lets DuckDB skip the row groups of other slices.
             in_range = f"between {sql.literal(first)} and {sql.literal(last)}"
             is_new = f"{key} in ({new_keys} and key {in_range})"
-            is_read = f"{key} {in_range}" + (f" and {is_new}" if work.is_kept else "")
+            # `is true` keeps it a filter on the scan: a join would be moved above other joins.
+            is_read = f"{key} {in_range}" + (f" and ({is_new}) is true" if work.is_kept else "")
             work.queries.append(_sliced(model, list(schemas), is_read, is_new))
         return work
 
