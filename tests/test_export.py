@@ -8,7 +8,8 @@ import pytest
 
 from pipeline.project import Project
 from pipeline.publish import export as export_module
-from pipeline.publish.shapes import training_query
+from pipeline.publish import ordering
+from pipeline.publish.shapes import training_examples
 from pipeline.publish.splits import name_splits
 from pipeline.reporter import Reporter
 from pipeline.run.session import Session
@@ -81,7 +82,7 @@ def load(out, monkeypatch):
 def examples(project, table, style="think"):
     """The prompt and completion of each example, by the question's id in its source."""
     with Session(Project.load(project.root), Reporter()) as session:
-        query = training_query(session, table, style)
+        query = training_examples(session, table, style).query
         rows = session.connection.sql(
             f"select id_in_dataset, prompt[1].content, completion[1].content from ({query}) "
             "join stg_questions using (question_id)"
@@ -223,6 +224,26 @@ def test_a_source_held_out_since_the_build_stops_training_data(published, tmp_pa
     project.configure(sources=sources | {name: sources["own"] | {"split": "test"}})
     assert "not been checked" in project.error(*export, "--shape", "think")
     assert "not been checked" in project.error(*export)
+
+
+@pytest.mark.parametrize("shape", ["table", "think"])
+def test_rows_sorted_in_parts_give_the_same_file(built, out, monkeypatch, shape):
+    def exported():
+        built.run("export", "traces", "-o", out, "--format", "jsonl", "--shape", shape)
+        return (out / "data/train.jsonl").read_text()
+
+    whole = exported()
+    monkeypatch.setattr(ordering, "PART_BYTES", 1)
+    assert exported() == whole and whole.count("\n") > 1
+
+
+def test_parts_keep_numbers_in_order_and_rows_without_a_question(project, out, monkeypatch):
+    monkeypatch.setattr(ordering, "PART_BYTES", 1)
+    project.write("models/mine.sql", "select unnest([10, null, 9, 100, 9]) as question_id")
+    project.build("--select", "mine")
+    project.run("export", "mine", "-o", out, "--format", "jsonl")
+    lines = (out / "data/train.jsonl").read_text().splitlines()
+    assert [json.loads(line)["question_id"] for line in lines] == [9, 9, 10, 100, None]
 
 
 def test_hle_is_left_out_unless_asked_for(built, out):

@@ -14,6 +14,7 @@ from pipeline.publish.attribution import restricted_sources
 from pipeline.publish.card import Contents, dataset_card
 from pipeline.publish.features import Portable, portable
 from pipeline.publish.folder import file_digests, replacing
+from pipeline.publish.ordering import sorted_parts
 from pipeline.publish.provenance import provenance
 from pipeline.publish.splits import Split, name_splits
 from pipeline.publish.tables import column_names, find_table
@@ -81,13 +82,11 @@ def _training(session: Session, table: str, style: str) -> _Selection:
 
 
 def _as_table(session: Session, table: str) -> _Selection:
-    """A table of questions has no order of its own, so it gets one that every build repeats."""
     columns = column_names(session, table)
-    order = "order by question_id, columns(*)" if "question_id" in columns else ""
     if table.lower() in shapes.TRAINING_TABLES:
         rows = shapes.training_rows(session, table)
-        return _Selection(f"from ({rows.query}) {order}", columns, rows.left_out)
-    return _Selection(f"from {sql.identifier(table)} {order}", columns)
+        return _Selection(rows.query, columns, rows.left_out)
+    return _Selection(f"from {sql.identifier(table)}", columns)
 
 
 def _label_rows(session: Session, selection: _Selection, restricted: list[str]) -> None:
@@ -112,16 +111,23 @@ def _label_rows(session: Session, selection: _Selection, restricted: list[str]) 
             "left join base_questions on given.question_id::text = base_questions.question_id"
         )
         split, sources = "base_questions.split", ["base_questions.source", *sources]
-    session.connection.execute(f"""
-        create temp table {_ROWS} as
+    # A table of questions has no order of its own, so it gets one that every build repeats.
+    is_sorted = "question_id" in columns
+    labelled = f"""
         select
             given.* exclude ({_POSITION}),
             {"given.split" if "split" in columns else split}::varchar as {_SPLIT},
             coalesce({", ".join([*sources, "null::varchar"])}) as {_SOURCE}
-        from (select *, row_number() over () as {_POSITION} from ({selection.query})) as given
+        from (
+            select *, {"0" if is_sorted else "row_number() over ()"} as {_POSITION}
+            from ({selection.query})
+        ) as given
         {" ".join(joins)}
-        order by {_POSITION}
-    """)
+    """
+    parts = sorted_parts(session, labelled) if is_sorted else [f"{labelled} order by {_POSITION}"]
+    session.connection.execute(f"create temp table {_ROWS} as {parts[0]}")
+    for part in parts[1:]:
+        session.connection.execute(f"insert into {_ROWS} {part}")
 
 
 def _counts(session: Session, expression: str) -> dict[Any, int]:
@@ -140,12 +146,14 @@ def _write(
     }
     values = ", ".join(f"{each.expression} as {sql.identifier(n)}" for n, each in columns.items())
     (folder / "data").mkdir()
-    for split in splits:
-        session.connection.execute(
-            f"copy (select {values} from {_ROWS} "
-            f"where {_SPLIT} is not distinct from {sql.literal(split.value)}) "
-            f"to {sql.literal(folder / split.path(format))} ({_FORMATS[format]})"
-        )
+    # With several threads, JSON is gathered in memory 122,880 rows at a time.
+    with session.configured({"threads": "1"} if format == "jsonl" else {}):
+        for split in splits:
+            session.connection.execute(
+                f"copy (select {values} from {_ROWS} "
+                f"where {_SPLIT} is not distinct from {sql.literal(split.value)}) "
+                f"to {sql.literal(folder / split.path(format))} ({_FORMATS[format]})"
+            )
     return [{"name": name, **each.feature} for name, each in columns.items()]
 
 

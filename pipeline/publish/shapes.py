@@ -34,14 +34,8 @@ class TrainingExamples:
     left_out: dict[str, int]  # Rows by reason.
 
 
-def training_query(session: Session, table: str, style: str) -> str:
-    """SQL for this session's connection: `question_id, prompt, completion`, in a total order."""
-    examples = training_examples(session, table, style)
-    session.reporter.say(left_out_sentence(examples.left_out))
-    return examples.query
-
-
 def training_examples(session: Session, table: str, style: str) -> TrainingExamples:
+    """The query is for this session's connection, and gives `question_id, prompt, completion`."""
     if style not in STYLES:
         raise PipelineError(f"There is no style '{style}'.{suggestion(style, STYLES)}")
     table = find_table(session, table)
@@ -59,7 +53,6 @@ def training_examples(session: Session, table: str, style: str) -> TrainingExamp
             [{{role: 'assistant', content: reply}}] as completion
         from {shaped}
         where left_out_as is null
-        order by question_id, md5(request || reply)
     """
     return TrainingExamples(query, count, left_out)
 

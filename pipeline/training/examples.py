@@ -6,6 +6,7 @@ from typing import Any
 from pipeline.errors import PipelineError
 from pipeline.hashing import digest
 from pipeline.project import Project
+from pipeline.publish.ordering import sorted_parts
 from pipeline.publish.provenance import Provenance, provenance
 from pipeline.publish.shapes import left_out_sentence, training_examples
 from pipeline.reporter import Reporter
@@ -29,7 +30,8 @@ def read_examples(project: Project, settings: Settings, reporter: Reporter) -> E
     with Session(project, reporter) as session:
         shaped = training_examples(session, settings.data, settings.style)
         origin = provenance(session, settings.data)
-        rows = fetch(session.connection, shaped.query)
+        parts = sorted_parts(session, shaped.query)
+        rows = [row for part in parts for row in fetch(session.connection, part)]
     for warning in origin.warnings:
         reporter.say(f"Warning: {warning}")
     left_out = left_out_sentence(shaped.left_out)
