@@ -174,11 +174,12 @@ def test_completions_end_with_the_answer(built, table, style, opening, closing):
         assert parse_answer(completion, OPTIONS)["letter"] == "A"
 
 
-def test_an_unfiltered_chain_keeps_the_answer_that_it_reached(built, capsys):
+def test_an_unfiltered_chain_keeps_the_answer_that_it_reached(built, out):
     found = examples(built, "medreason_unfiltered")
     assert found["wrong"][1].endswith("</think>\n\n(B) Metformin is best.\n\nAnswer: (B)")
     assert "silent" not in found
-    assert "Rows left out: 1 (1 reaching no answer)." in capsys.readouterr().err
+    said = built.run("export", "medreason_unfiltered", "-o", out, "--shape", "think").stderr
+    assert "Rows left out: 1 (1 reaching no answer)." in said
 
 
 def test_a_rewritten_chain_is_the_one_exported(built):
