@@ -109,7 +109,7 @@ def _allow_sockets(count: int) -> None:
 
 
 class _Server:
-    """The SDK works out the address and headers once: for each request, that doubles its cost."""
+    """Has the address and headers ready: the SDK's `post` works them out at twice the cost."""
 
     def __init__(self, llm: Llm, url: str) -> None:
         self._llm = llm

@@ -1,4 +1,4 @@
-"""Building one model's table: in one transaction, which commits only if its tests pass."""
+"""Running one model. A build writes its table in a transaction that commits if its tests pass."""
 
 from __future__ import annotations
 

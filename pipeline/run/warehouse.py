@@ -18,7 +18,7 @@ from pipeline.reporter import Reporter
 CATALOG = "warehouse"
 # Small row groups spread a table over threads, and adding rows rewrites only the last one.
 _ROW_GROUPS = "row_group_size 16384"
-# Prose is written twice as fast with zstd as with FSST, which later formats tie to dictionaries.
+# zstd writes prose faster than FSST. Later formats cannot turn off FSST and keep dictionaries.
 _STORAGE = "storage_version 'v1.2.0'"
 _COMPRESSION = "set zstd_min_string_length = 100; set disabled_compression_methods = 'fsst'"
 

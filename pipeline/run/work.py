@@ -10,7 +10,7 @@ from pipeline.run.warehouse import CATALOG
 @dataclass
 class Work:
     fingerprint: dict[str, str]
-    queries: list[str]  # Together they give the new rows. Unless rows are kept, there is one.
+    queries: list[str]  # Together they give the new rows. Empty only if some rows are kept.
     is_kept: str | None = None  # A condition on `old`, a row of the table. None: no row is kept.
     key_count: int | None = None  # The distinct keys to compute, for showing progress.
     # As in `Built`:
