@@ -64,9 +64,9 @@ class Embedder:
         valid = [text.encode(errors="replace").decode() for text in rows]
         return encoder.encode(self.model, self.identity, valid)[[rows[text] for text in texts]]
 
-    def node_vectors(self, names: Sequence[str], on_progress: OnProgress | None = None) -> Vectors:
+    def node_vectors(self, names: Sequence[str]) -> Vectors:
         """One vector per name, from the cache if it is there, whatever the order of the names."""
-        distinct, stored = self.store_names(names, on_progress)
+        distinct, stored = self.store_names(names)
         rows = {name: row for row, name in enumerate(distinct)}
         return stored[[rows[name] for name in names]].astype(np.float32)
 

@@ -42,9 +42,10 @@ def test_an_interrupted_run_resumes(tmp_path, encoded):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        Embedder("a", tmp_path).node_vectors(NAMES, interrupt)
+        Embedder("a", tmp_path).store_names(NAMES, interrupt)
     progress = []
-    vectors = Embedder("a", tmp_path).node_vectors(NAMES, lambda *step: progress.append(step))
+    Embedder("a", tmp_path).store_names(NAMES, lambda *step: progress.append(step))
+    vectors = Embedder("a", tmp_path).node_vectors(NAMES)
     assert vectors[:, 0].tolist() == [*range(10)]
     assert encoded == NAMES
     assert progress[-1] == (10, 10)
