@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import duckdb
@@ -52,7 +53,7 @@ class Materializer:
         """None, with nothing changed, if the query needs replies that the journal lacks."""
         session, table = self._session, sql.identifier(model.name)
         execute, old = session.connection.execute, self._records.get(model.name)
-        is_replacing_other = model.name in map(str.lower, session.warehouse.names) and (
+        is_replacing_other = model.name in self._names_in_use and (
             not old or old.kind != model.config.materialized
         )
         create = f"create or replace {model.config.materialized} {table} as"
@@ -101,6 +102,11 @@ class Materializer:
         self._slicer.save(name, None)
         self._session.warehouse.save(name, None)
         del self._records[name]
+
+    @cached_property
+    def _names_in_use(self) -> set[str]:
+        """Before the first table is written. Looking for each model is slow."""
+        return {name.lower() for name in self._session.warehouse.table_names()}
 
     @contextmanager
     def _running(self, model: Model, work: Work) -> Iterator[Iterator[str]]:

@@ -142,7 +142,7 @@ class Session:
             self.llm.register()
 
     def _require_tables(self, entry: UdfEntry) -> None:
-        tables = {name for (name,) in self.connection.execute("show tables").fetchall()}
+        tables = self.warehouse.table_names()
         for name in (name for name in entry.reads if name not in tables):
             raise PipelineError(
                 f"{entry.name} reads {name}. Run `pipeline build --select +{name}`."

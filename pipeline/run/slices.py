@@ -61,7 +61,7 @@ class Slicer:
         elif not ranges:
             ranges = [("", "", 0)]  # The empty table still needs its columns.
         for first, last, _ in ranges:
-            # The range lets DuckDB skip the row groups of other slices.
+            # With a range, DuckDB reads only the key column of other slices.
             in_range = f"between {sql.literal(first)} and {sql.literal(last)}"
             is_new = f"{key} in ({new_keys} and key {in_range})"
             # `is true` keeps it a filter on the scan: a join would be moved above other joins.

@@ -61,7 +61,6 @@ class Warehouse:
         self._reporter = reporter
         self._is_writable = is_writable
         self.is_attached = False
-        self.names: set[str] = set()  # Of its tables and views, when `records` last looked.
 
     def attach(self, timeout: float | None = None) -> None:
         path = self._project.warehouse_path
@@ -88,13 +87,15 @@ class Warehouse:
         yield
         self.attach()
 
+    def table_names(self) -> set[str]:
+        """Views and temporary tables too."""
+        return {name for (name,) in self._connection.execute("show tables").fetchall()}
+
     def records(self) -> dict[str, Built]:
         """The tables that the runner built and that still exist."""
         if not self.is_attached:
             return {}
-        names = self.names = {
-            name for (name,) in self._connection.execute("show tables").fetchall()
-        }
+        names = self.table_names()
         try:
             rows = self._connection.execute(f"from {CATALOG}._pipeline.models").fetchall()
         except duckdb.CatalogException:
