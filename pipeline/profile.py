@@ -4,36 +4,17 @@ import os
 import re
 from itertools import combinations
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from pipeline.errors import PipelineError, suggestion
+from pipeline.inputs.graph_settings import Graph
 from pipeline.inputs.question_settings import Source
 from pipeline.llm.settings import Llm, OneOrMany
 from pipeline.yaml_files import Settings, check, parse_mapping, read_text
 
 FILE_NAME = "profiles.yml"
-
-
-class Graph(Settings):
-    name: Literal["primekg"] | None = None
-    path: str | None = None
-    nodes: str | None = None
-    edges: str | None = None
-    url: str | None = None
-    sha256: str | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
-    columns: dict[str, str] = {}
-    synonyms: str | None = None
-
-    @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
-        origins = [self.name or self.url, self.path, self.nodes or self.edges]
-        if sum(map(bool, origins)) != 1 or bool(self.nodes) != bool(self.edges):
-            raise ValueError("give one of: name, url, path, or nodes with edges")
-        if self.url and not (self.name or self.sha256):
-            raise ValueError("url needs sha256")
-        return self
 
 
 class Embedding(Settings):
