@@ -263,6 +263,19 @@ def test_hle_is_left_out_unless_asked_for(built, out):
     assert "HLE" not in built.run("export", "benchmark_scores", "--output", out).stderr
 
 
+def test_medxpertqa_is_left_out_too(project, out):
+    row = {"id": "Text-1", "question": "Which secret?", "options": OPTIONS, "label": "A"}
+    project.write("expert.jsonl", question_file([row]))
+    source = {"format": "medxpertqa", "path": "expert.jsonl", "split": "test"}
+    project.write("open.jsonl", question_file([{**row, "question": "Which?", "answer_idx": "A"}]))
+    other = source | {"format": "medqa", "path": "open.jsonl"}
+    project.configure(sources={"expert": source, "other": other})
+    project.build()
+    said = project.run("export", "stg_questions", "--output", out, "--format", "jsonl").stderr
+    assert "MedXpertQA" in said
+    assert not any(b"Which secret" in data for data in contents(out).values())
+
+
 def test_the_card_tells_how_it_was_built_not_how_the_profile_is_now(built, out):
     built.run("export", "medreason", "--output", out)
     for fact in ("| max_hops | 3 |", "| teacher | fake |", "| own | train | 6 | 3 |"):

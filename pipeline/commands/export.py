@@ -32,7 +32,7 @@ def export(
         Option(help="The table's columns; or prompt and completion, with think tags or headings."),
     ] = Shape.table,
     include_restricted: Annotated[
-        bool, Option("--include-restricted", help="Keep HLE's rows, for private use.")
+        bool, Option("--include-restricted", help="Keep rows of HLE and MedXpertQA.")
     ] = False,
     variables: options.Vars = None,
 ) -> None:
@@ -49,7 +49,7 @@ def export(
     if contents.left_out:
         say(left_out_sentence(contents.left_out))
     if contents.is_restricted:
-        say("Warning: the export holds rows of HLE. Do not share it.")
+        say("Warning: the export holds rows of HLE or MedXpertQA. Do not share it.")
     if not contents.rows:
         say("Warning: `datasets` opens an empty split only with streaming=True.")
     splits = ", ".join(f"{split.name} {split.rows:,}" for split in contents.splits)

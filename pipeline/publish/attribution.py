@@ -3,7 +3,7 @@
 from pipeline.publish.provenance import SourceUse, source_formats
 from pipeline.run.session import Session
 
-RESTRICTED_FORMATS = ("hle",)
+RESTRICTED_FORMATS = ("hle", "medxpertqa")  # Their authors ask that they not be shared.
 _PAPERS = {
     "hle": "Humanity's Last Exam (Phan et al., 2025)",
     "huatuo": "HuatuoGPT-o1 (Chen et al., 2024)",

@@ -53,7 +53,7 @@ def export_table(
         restricted_rows = _counts(session, f"coalesce({is_restricted}, false)").get(True, 0)
         if restricted_rows and not with_restricted:
             session.connection.execute(f"delete from {_ROWS} where {is_restricted}")
-            selection.left_out["from HLE, which may not be redistributed"] = restricted_rows
+            selection.left_out["from HLE or MedXpertQA, which may not be shared"] = restricted_rows
         split_counts = _counts(session, _SPLIT)
         if is_training and not split_counts:
             reasons = shapes.left_out_sentence(selection.left_out)
