@@ -92,20 +92,25 @@ medreason:
           split: train
           limit: 12000
           trace: false
-        medxpertqa_train:  # The paper trains on 666 items, and holds out Text-1001 onward.
-          format: medxpertqa
-          hub: TsinghuaC3I/MedXpertQA
-          path: Text/test.jsonl
-          where: "split_part(id, '-', 2)::integer <= 1000"
-          split: train
-          limit: 666
-          trace: false
+        # The paper also trains on 666 items of MedXpertQA, whose authors ask that it be neither
+        # trained on nor shared. To do so all the same, uncomment this and the `where` of
+        # medxpertqa_test. Exports leave its rows out.
+        # medxpertqa_train:
+        #   format: medxpertqa
+        #   hub: TsinghuaC3I/MedXpertQA
+        #   path: Text/test.jsonl
+        #   where: "split_part(id, '-', 2)::integer <= 1000"
+        #   split: train
+        #   limit: 666
+        #   trace: false
 
         medqa_validation:
           format: medqa
           hub: bigbio/med_qa
           path: med_qa_en_4options_source/validation-*.parquet
           split: validation
+        # This is MedQA with four options. The paper scores the form with five, which is harder:
+        # to compare with its figures, use the repository's med_qa_en_source files.
         medqa_test:
           format: medqa
           hub: bigbio/med_qa
@@ -151,7 +156,7 @@ medreason:
           format: medxpertqa
           hub: TsinghuaC3I/MedXpertQA
           path: Text/test.jsonl
-          where: "split_part(id, '-', 2)::integer > 1000"
+          # where: "split_part(id, '-', 2)::integer > 1000"  # The part that the paper scores.
           split: test
           trace: false
         # HLE is gated: accept its terms at huggingface.co/datasets/cais/hle, run `hf auth login`, then
