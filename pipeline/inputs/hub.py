@@ -79,8 +79,12 @@ def _hub(repository: str) -> Iterator[HfApi]:
     from httpx2 import HTTPError
     from huggingface_hub import HfApi, errors
 
+    from pipeline import network
+
+    if endpoint := os.environ.get("HF_ENDPOINT"):
+        network.exempt_from_proxy(endpoint)
     try:
-        yield HfApi(endpoint=os.environ.get("HF_ENDPOINT"))
+        yield HfApi(endpoint=endpoint)
     except errors.GatedRepoError:
         raise PipelineError(
             f"{repository} is gated. Accept its terms on the Hub, then run `hf auth login` "
