@@ -13,12 +13,13 @@ Integers = NDArray[np.integer[Any]]
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Nodes are numbered from 0 by degree, then by public id, whatever the order of the input.
+    """Nodes are numbered from 0 by degree, then by their order, whatever the order of the input.
 
     The neighbours of node `n`, ascending, fill the slots `offsets[n]:offsets[n + 1]`.
     """
 
     node_indexes: Integers  # Node number to public id.
+    node_orders: Integers  # Node number to what breaks ties: by default, the public id.
     node_numbers: dict[int, int]  # Public id to node number.
     degrees: Integers  # Distinct neighbours in the whole graph, before any relation is dropped.
     offsets: Integers
@@ -30,10 +31,16 @@ class Graph:
 
     @classmethod
     def from_edges(
-        cls, node_indexes: Integers, sources: Integers, targets: Integers, relations: Integers
+        cls,
+        node_indexes: Integers,
+        sources: Integers,
+        targets: Integers,
+        relations: Integers,
+        node_orders: Integers | None = None,
     ) -> Self:
         """Build from edge rows in any order and direction. Repeats and self-loops are ignored."""
         ids = np.sort(np.asarray(node_indexes, dtype=np.int64))
+        orders = ids if node_orders is None else node_orders[np.argsort(node_indexes)]
         if (ids[1:] == ids[:-1]).any():
             raise ValueError("node indexes must be unique")
         if not len(sources) == len(targets) == len(relations):
@@ -50,7 +57,7 @@ class Graph:
         is_new_pair = starts_run(lows) | starts_run(highs)
         degrees = np.bincount(lows[is_new_pair], minlength=len(ids))
         degrees += np.bincount(highs[is_new_pair], minlength=len(ids))
-        by_degree = np.argsort(degrees, kind="stable")
+        by_degree = np.lexsort((orders, degrees))
         numbers = np.argsort(by_degree).astype(np.int32)
 
         lows, highs = numbers[lows], numbers[highs]
@@ -61,6 +68,7 @@ class Graph:
         further = np.flatnonzero(~is_new_pair)
         return cls(
             node_indexes=ids[by_degree],
+            node_orders=orders[by_degree],
             node_numbers=dict(zip(ids.tolist(), numbers.tolist(), strict=True)),
             degrees=degrees[by_degree],
             offsets=np.concatenate([[0], np.cumsum(degrees[by_degree])]),

@@ -40,7 +40,8 @@ def shortest_paths(
     if max_paths == 0:
         return ShortestPaths(path_count, [])
     if order == "random":
-        paths = sample_paths(corridor, onward_counts, max_paths, seed=f"{source} {target}")
+        seed = f"{graph.node_orders[start]} {graph.node_orders[end]}"
+        paths = sample_paths(corridor, onward_counts, max_paths, seed)
     else:
         paths = best_paths(graph, corridor, path_count, max_paths, varied=order == "varied")
     return ShortestPaths(path_count, graph.node_indexes.take(paths).tolist())

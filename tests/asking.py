@@ -1,9 +1,7 @@
 """A project with one small LLM model, for tests of the client that need no whole pipeline."""
 
 import json
-import sqlite3
 import time
-from contextlib import closing
 
 from tests.harness import ProjectFolder
 
@@ -61,7 +59,3 @@ class Asking(ProjectFolder):
 
     def statuses(self):
         return {prompt: reply["status"] for prompt, reply in self.replies().items()}
-
-    def journal(self, sql):
-        with closing(sqlite3.connect(self.root / "journal" / "journal.sqlite")) as journal:
-            return journal.execute(sql).fetchall()

@@ -1,8 +1,10 @@
 """Running the command line on a project folder, as a user does."""
 
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import yaml
 from typer.testing import CliRunner
@@ -56,6 +58,10 @@ class ProjectFolder:
     def value(self, sql):
         [value] = self.column(sql)
         return value
+
+    def journal(self, sql):
+        with closing(sqlite3.connect(self.root / "journal" / "journal.sqlite")) as journal:
+            return journal.execute(sql).fetchall()
 
     def delete_warehouse(self):
         for path in (self.root / "target").glob("*.duckdb*"):

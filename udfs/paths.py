@@ -14,7 +14,7 @@ Graphs = Callable[[bool], Graph]
 
 def load_graph(context: Context) -> Graphs:
     """The graph, or the graph without the node pairs that a negative relation joins."""
-    nodes = context.query("select node_index::bigint from stg_kg_nodes")
+    indexes, orders = context.query("from stg_kg_node_order order by node_index").columns
     relations = """
         select relation, is_negative, row_number() over (order by relation, is_negative) as code
         from (select distinct relation, is_negative from stg_kg_edges)
@@ -24,11 +24,12 @@ def load_graph(context: Context) -> Graphs:
         "using (relation, is_negative)"
     )
     negative = context.query(f"select code from ({relations}) where is_negative")[0].to_pylist()
-    whole = Graph.from_edges(nodes[0].to_numpy(), *(column.to_numpy() for column in edges.columns))
+    sources, targets, codes = (column.to_numpy() for column in edges.columns)
+    whole = Graph.from_edges(indexes.to_numpy(), sources, targets, codes, orders.to_numpy())
     return cache(lambda skip: whole.without_relations(negative) if skip else whole)
 
 
-@udf(setup=load_graph, reads=["stg_kg_nodes", "stg_kg_edges"])
+@udf(setup=load_graph, reads=["stg_kg_nodes", "stg_kg_node_order", "stg_kg_edges"])
 def shortest_paths(
     graphs: Graphs,
     source: int,

@@ -6,19 +6,7 @@ questions as (select * from {{ ref('stg_question_contents') }}),
 
 usable as (select * from {{ ref('int_usable_questions') }}),
 
-commonest_types as (
-
-    select node_type
-    from {{ ref('stg_kg_nodes') }}
-    group by node_type
-    order by count(*) desc, node_type asc
-    limit 30
-
-),
-
-type_list as (
-    select string_agg(node_type, ', ' order by node_type) as node_types from commonest_types
-),
+type_list as (select * from {{ ref('stg_kg_node_types') }}),
 
 requests as (
 

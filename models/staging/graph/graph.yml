@@ -24,6 +24,18 @@ models:
       - name: degree
         description: The number of distinct neighbours.
 
+  - name: stg_kg_node_order
+    description: One row per node, with its place in an order that editing the graph leaves alone.
+    columns:
+      - name: node_order
+        description: Breaks ties between nodes and between paths.
+        data_tests: [unique]
+
+  - name: stg_kg_node_types
+    description: >
+      One row: the types that the extract prompt lists, which are those that the graph had before
+      any edit.
+
   - name: stg_kg_edges
     description: >
       One row per edge and relation, in the directions that the file has. PrimeKG has both.
