@@ -44,11 +44,14 @@
     )) || ' '
 {%- endmacro %}
 
-{# What a `reply` answers: a letter, or for an open question its last statement. #}
+{#
+    What a `reply` answers: a letter, or for an open question its last statement. One that was cut
+    off answers nothing: where the chat template opens the thinking, no mark shows that it still is.
+#}
 {% macro stated_answer() -%}
     case
+        when reply.status <> 'ok' then null
         when len(options) > 0 then parse_answer(reply.content, options).letter
-        when reply.status = 'ok'
-            then coalesce(split_conclusion(reply.content).conclusion, nullif(reply.content, ''))
+        else coalesce(split_conclusion(reply.content).conclusion, nullif(reply.content, ''))
     end
 {%- endmacro %}

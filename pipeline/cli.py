@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from functools import wraps
 import typer
 
 from pipeline.commands import build, explain, export, init, plan, report, serve, tables, train
-from pipeline.errors import Interrupted, PipelineError, Stopped
+from pipeline.errors import NO_ROOM, Interrupted, PipelineError, Stopped, disk_full
 from pipeline.reporter import printable
 
 app = typer.Typer(
@@ -50,6 +51,8 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
         except OSError as raised:
             place = f"{os.fsdecode(raised.filename)}: " if raised.filename else ""
             error = PipelineError(f"{place}{raised.strerror or raised}")
+            if raised.errno in NO_ROOM:
+                error = disk_full(raised.filename or "the output")
         prefix = "" if isinstance(error, Stopped) else "Error: "
         print(printable(f"{prefix}{error}"), file=sys.stderr)
         raise typer.Exit(error.exit_code)
@@ -66,4 +69,9 @@ for _command in _COMMANDS:
 def main() -> None:
     gc.set_threshold(50_000)  # Imports and batches make many objects and few cycles.
     atexit.register(gc.freeze)  # Nothing is gained by collecting at exit.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A terminal shows only its own encoding.
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
     app(prog_name="pipeline")

@@ -1,7 +1,10 @@
 """Errors that reach the user as one message, with no traceback."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class PipelineError(Exception):
@@ -22,6 +25,13 @@ class Interrupted(Stopped):
             "Interrupted. Every reply that arrived is in the journal. "
             "Run the same command to go on."
         )
+
+
+def disk_full(path: object) -> Stopped:
+    return Stopped(
+        f"The disk that holds {path} is full or cannot be written. Free some space and run the "
+        "same command to go on."
+    )
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from itertools import combinations
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +16,8 @@ from pipeline.llm.settings import Llm, OneOrMany
 from pipeline.yaml_files import Settings, check, parse_mapping, read_text
 
 FILE_NAME = "profiles.yml"
+# These use `default` when they are not set. Any other role must be set.
+DEFAULTED_ROLES = ("default", "extract", "link", "prune", "generate", "verify", "judge", "trace")
 
 
 class Embedding(Settings):
@@ -57,7 +60,11 @@ class Target(Settings):
         return self.threads or max(1, min(os.cpu_count() or 1, int(gigabytes)))
 
     def llms_for(self, role: str) -> list[str]:
-        return self.roles.get(role) or self.roles.get("default", [])
+        fallback = self.roles.get("default", []) if role in DEFAULTED_ROLES else []
+        return self.roles.get(role) or fallback
+
+    def llms_of(self, roles: Iterable[str | None]) -> list[str]:
+        return sorted({name for role in roles if role for name in self.llms_for(role)})
 
 
 class _Profile(Settings):
@@ -82,8 +89,8 @@ def env_var(name: str, default: object = None) -> str:
     return os.environ.get(name, str(default))
 
 
-def load_target(root: Path, name: str | None) -> tuple[str, Target, dict[str, str]]:
-    """The target's name, its settings, and why any of its LLMs lacks its key."""
+def load_target(root: Path, name: str | None) -> tuple[str, Target, dict[str, str], list[str]]:
+    """The target's name and settings, why any of its LLMs lacks its key, and all targets' names."""
     path = root / FILE_NAME
     if not path.is_file():
         raise PipelineError(
@@ -101,7 +108,7 @@ def load_target(root: Path, name: str | None) -> tuple[str, Target, dict[str, st
         cause = f"there is no target '{name}'" if name else "set `target`, or pass --target"
         raise PipelineError(f"{FILE_NAME}: {cause}.{suggestion(name or '', profile.outputs)}")
     values = _render(profile.outputs[name], (), unset)
-    return name, check(Target, values, f"{FILE_NAME}, target '{name}'"), unset
+    return name, check(Target, values, f"{FILE_NAME}, target '{name}'"), unset, [*profile.outputs]
 
 
 def _render(value: Any, place: tuple[str, ...], unset_keys: dict[str, str]) -> Any:
@@ -119,7 +126,7 @@ def _render(value: Any, place: tuple[str, ...], unset_keys: dict[str, str]) -> A
     try:
         return jinja2.Template(value, undefined=jinja2.StrictUndefined).render(env_var=env_var)
     except UnsetVariable as error:
-        if place[-1] != "api_key" or len(place) != 3:
+        if place[0] != "llms" or place[2:3] not in (("api_key",), ("headers",)):
             raise PipelineError(f"{where}: {error}.") from None
         unset_keys[place[1]] = f"{where}: {error}."  # Only a build that calls needs the key.
         return None

@@ -20,6 +20,7 @@ class Project:
     target_name: str
     target: Target
     unset_keys: dict[str, str] = field(default_factory=dict)
+    target_names: list[str] = field(default_factory=list)
     vars: dict[str, Any] = field(default_factory=dict)  # From the command line.
     limit: int | None = None
 

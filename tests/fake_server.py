@@ -8,13 +8,15 @@ from collections import Counter
 from aiohttp import web
 
 
-def completion(content, finish_reason="stop", usage=(100, 20), **message):
-    body = {
-        "choices": [{"finish_reason": finish_reason, "message": {"content": content, **message}}]
-    }
-    if usage:
-        body["usage"] = {"prompt_tokens": usage[0], "completion_tokens": usage[1]}
-    return web.json_response(body)
+def completion(
+    content, finish_reason="stop", usage=(100, 20), model=None, native_finish_reason=None, **message
+):
+    """`usage` is the tokens read and written, or the whole object."""
+    choice = {"finish_reason": finish_reason, "message": {"content": content, **message}}
+    body = {"choices": [choice | {"native_finish_reason": native_finish_reason}], "model": model}
+    if isinstance(usage, tuple):
+        usage = {"prompt_tokens": usage[0], "completion_tokens": usage[1]}
+    return web.json_response(body | {"usage": usage})
 
 
 def error(status, message, headers=None, **fields):
@@ -29,22 +31,25 @@ def last_message(body):
 class FakeServer:
     """`respond(body)` gives a reply's text or a whole response; it may be a coroutine."""
 
-    def __init__(self, respond=last_message):
+    def __init__(self, respond=last_message, tls=None):
+        self._tls = tls
         self.respond = respond
         self.bodies = []
         self.requests = []
         self.in_flight = self.most_in_flight = 0
+        self.models = []  # What /models lists.
         self.app = web.Application(client_max_size=2**28)
         self.app.router.add_post("/{prefix:.*}chat/completions", self._complete)
+        self.app.router.add_get("/v1/models", self._list_models)
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
         self._runner = web.AppRunner(self.app, access_log=None, shutdown_timeout=0.01)
         self._loop.run_until_complete(self._runner.setup())
         self._loop.run_until_complete(
-            web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
+            web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024, ssl_context=self._tls).start()
         )
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        self.url = f"http{'s' * bool(self._tls)}://127.0.0.1:{self._runner.addresses[0][1]}/v1"
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         return self
@@ -67,6 +72,9 @@ class FakeServer:
 
     def repeats(self):
         return sum(count - 1 for count in Counter(map(repr, self.bodies)).values())
+
+    async def _list_models(self, _):
+        return web.json_response({"data": self.models})
 
     async def _complete(self, request):
         body = await request.json()

@@ -1,5 +1,7 @@
 """What servers send when they do not simply answer, in their own words."""
 
+import re
+
 from aiohttp import web
 
 from tests.fake_server import completion, error
@@ -34,6 +36,8 @@ PASSING = {
     "abort": lambda: completion("Half of", "abort"),
     "error": lambda: completion("Half of", "error"),
     "no resources": lambda: completion("Half of", "insufficient_system_resource"),
+    "network error": lambda: completion("Half of", "network_error"),
+    "gateway's stop": lambda: completion("Half of", native_finish_reason="error"),
     "nothing": lambda: completion(None, None),
     "disconnect": Disconnect,
     "cut short": lambda: Disconnect(b'HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{"choices"'),
@@ -46,6 +50,14 @@ OF_ONE_ROW = {
     "openrouter moderation": ("filtered", lambda: error(403, "Your input was flagged")),
     "deepseek filter": ("filtered", lambda: error(400, "Content Exists Risk")),
     "refusal": ("filtered", lambda: completion(None, refusal="I cannot help with that.")),
+    "xai": ("filtered", lambda: error(403, "Content violates usage guidelines")),
+    "glm": ("filtered", lambda: completion("The answer is", "sensitive")),
+    "gemini safety": ("filtered", lambda: completion(None, "SAFETY")),
+    "recitation": ("filtered", lambda: completion("The answer is", "content_filter: RECITATION")),
+    "prohibited": ("filtered", lambda: completion(None, "content_filter: PROHIBITED_CONTENT")),
+    "firewall": ("refused", lambda: web.Response(status=403, text="<html>Denied</html>")),
+    "unknown finish": ("refused", lambda: completion("The answer is", "OTHER")),
+    "no finish": ("refused", lambda: completion("The answer is", None)),
     "openai overflow": ("too_long", lambda: error(400, "No", code="context_length_exceeded")),
     "vllm overflow": (
         "too_long",
@@ -78,6 +90,7 @@ FATAL = {
     "quota type": ("no credit", lambda: error(429, "Over quota", type="insufficient_quota")),
     "balance": ("no credit", lambda: error(429, "Empty", code="credit_balance_exhausted")),
     "spend limit": ("no credit", lambda: error(429, "No", code="project_spend_limit_exceeded")),
+    "proxy": ("proxy refused", lambda: web.Response(status=407)),
     "402": ("no credit", lambda: error(402, "Insufficient Balance")),
     "temperature": (
         "temperature: null",
@@ -86,6 +99,36 @@ FATAL = {
     "unnamed parameter": ("response_format", lambda: error(400, "response_format unavailable")),
     "a day's wait": ("asked to wait", lambda: error(429, "Daily limit", {"Retry-After": "86400"})),
 }
+
+
+# A reply of `text` after thinking, in each way that a server may set the thinking apart.
+THINKING = "At first sight the answer is A."
+WITH_THINKING = {
+    "reasoning": lambda text: completion(text, reasoning=THINKING),
+    "reasoning_content": lambda text: completion(text, reasoning_content=THINKING),
+    "details": lambda text: completion(text, reasoning_details=[{"text": THINKING}]),
+    "inline": lambda text: completion(f"<think>{THINKING}</think>\n{text}"),
+    "both": lambda text: completion(f"<think>{THINKING}</think>{text}", reasoning=THINKING),
+    "closing tag": lambda text: completion(f"{THINKING}</think>{text}"),
+    "unparted": lambda text: completion(None, reasoning=f"{THINKING}</think>{text}"),
+    "medgemma": lambda text: completion(f"<unused94>thought\n{THINKING}<unused95>{text}"),
+    "gemma": lambda text: completion(f"<|channel>thought\n{THINKING}<channel|>{text}"),
+    "gpt-oss": lambda text: completion(f"analysis{THINKING}assistantfinal{text}"),
+    "mistral": lambda text: completion(
+        [
+            {"type": "thinking", "thinking": [{"type": "text", "text": THINKING}]},
+            *({"type": "text", "text": part} for part in re.split("(?<= )", text)),
+        ]
+    ),
+}
+
+
+def refuses_system_role(respond, status=400):
+    def refusing(body):
+        has_system = body["messages"][0]["role"] == "system"
+        return error(status, "System role not supported") if has_system else respond(body)
+
+    return refusing
 
 
 def refuses_max_tokens(body):

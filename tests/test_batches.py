@@ -98,8 +98,10 @@ def test_a_cancelled_batch_is_used_and_the_rest_left_to_the_next_build(asking, s
 
 
 def test_each_line_is_judged_as_a_direct_reply_is(asking, server):
-    # Without the two that need what a line lacks: a status with no body, and a header.
-    refusals = {name: fault for name, fault in OF_ONE_ROW.items() if name != "413"}
+    # Without those that need what a line lacks: a body that is not JSON, or a header.
+    refusals = {
+        name: fault for name, fault in OF_ONE_ROW.items() if name not in ("413", "firewall")
+    }
     passing = {name: make for name, make in PASSING.items() if name != "402 for now"}
     unused = {name: make for name, (_, make) in refusals.items()} | passing
     server.respond = lambda body: unused.pop(last_message(body), lambda: "fine")()

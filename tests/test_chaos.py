@@ -17,18 +17,24 @@ from contextlib import ExitStack, closing
 
 import duckdb
 import pytest
+from aiohttp import web
 
 from pipeline.llm.journal import Journal
 from tests.fake_batches import FakeBatchServer
-from tests.fake_server import FakeServer, completion, last_message
+from tests.fake_server import FakeServer, last_message
 from tests.fake_teacher import stage_of
-from tests.faults import FATAL, OF_ONE_ROW, PASSING
+from tests.faults import FATAL, OF_ONE_ROW, PASSING, WITH_THINKING, refuses_system_role
 from tests.study import Study, chance
 
 SEED = int(os.environ.get("CHAOS_SEED", "1"))
 KILLS = int(os.environ.get("CHAOS_KILLS", "3"))
 CONCURRENCY = 4
-ROW_FAULTS = [make for name, (_, make) in OF_ONE_ROW.items() if name != "413"]
+ROW_FAULTS = [make for name, (_, make) in OF_ONE_ROW.items() if name not in ("413", "firewall")]
+USAGES = [  # The same bill, in each way of reporting it.
+    {"completion_tokens": 70},
+    {"completion_tokens": 20, "total_tokens": 170},
+    {"completion_tokens": 20, "completion_tokens_details": {"reasoning_tokens": 50}},
+]
 IMPATIENT_BUILD = """
 import pipeline.cli, pipeline.llm.throttle
 pipeline.llm.throttle.FIRST_BACKOFF = 0
@@ -44,6 +50,7 @@ class Weather:
         self._faults = list(faults)
         self.random = random.Random(SEED)
         self.paid = Counter()
+        self.originals = {}  # By their text, which a folded system turn leaves the same.
         self.stages = set()
         self.fault_count = 0
         self.fatal = None
@@ -66,12 +73,18 @@ class Weather:
             return FATAL[self.fatal][1]()
         if (fault := self.fault()) is not None:
             return fault
-        if last_message(body) == "Reply with the word OK.":
+        if last_message(body).endswith("Reply with the word OK."):
             return "OK"
         await asyncio.sleep(self.random.random() / 500)
+        text = "\n\n".join(turn["content"] for turn in body["messages"])
+        body = self.originals.setdefault((text, body["max_tokens"]), body)
         is_refused = chance(body) >= 100 - len(ROW_FAULTS)
         reply = ROW_FAULTS[99 - chance(body)]() if is_refused else self._study.respond(body)
-        reply = completion(reply) if isinstance(reply, str) else reply
+        if isinstance(reply, str):
+            reply = self.random.choice([*WITH_THINKING.values()])(reply)
+            document = json.loads(reply.body)
+            document["usage"] = {"prompt_tokens": 100} | self.random.choice(USAGES)
+            reply = web.json_response(document)
         self.paid[json.dumps(body, sort_keys=True)] += reply.status == 200
         self.stages.add(stage_of(body))
         return reply
@@ -99,7 +112,7 @@ def clean(tmp_path_factory):
         study.build()
     assert weather.stages >= {"extract", "link", "prune", "generate", "verify", "trace"}
     assert study.value("select count(*) from medreason") > 0
-    return study, weather.paid
+    return study, weather
 
 
 def copy_pins(source, study):
@@ -134,18 +147,22 @@ def build(study, weather, kill_after=None):
     ("mode", "fatal"), [("direct", "bad key"), ("fleet", "unknown model"), ("batch", "quota type")]
 )
 def test_faults_and_kills_change_no_table(clean, tmp_path, mode, fatal):
-    reference, paid_when_clean = clean
+    reference, calm = clean
+    paid_when_clean = calm.paid
     study = make_study(tmp_path)
     copy_pins(reference, study)
     # A line of a batch has no headers, and this fault is passing only by its header.
     weather = Weather(study, [f for f in PASSING if mode != "batch" or f != "402 for now"])
+    weather.originals = dict(calm.originals)
 
     with ExitStack() as stack:
         server = stack.enter_context(FakeBatchServer())
         second = stack.enter_context(FakeServer(weather.respond))
         dead = stack.enter_context(socket.socket())
         dead.bind(("127.0.0.1", 0))
-        server.respond = weather.respond
+        server.respond = (
+            weather.respond if mode == "fleet" else refuses_system_role(weather.respond)
+        )
         server.intercept = weather.intercept
         server.end = lambda lines: weather.random.choice(
             [("completed", len(lines))] * 2 + [("expired", len(lines) * 2 // 3)]

@@ -1,14 +1,12 @@
-"""Pricing a run, capping it, and the guard against paying again."""
+"""Pricing a run, and capping it."""
 
 import asyncio
 import re
 
 import pytest
-import yaml
 
 from pipeline.reporter import Reporter
-from pipeline.run import spending
-from tests.asking import numbered
+from tests.asking import PRICE, numbered
 from tests.fake_server import completion, last_message
 from tests.study import Study
 
@@ -88,15 +86,46 @@ def test_the_cap_counts_what_is_in_flight_and_a_higher_one_goes_on(dear, server)
     "reply",
     [
         lambda: completion("A", usage=None),
+        lambda: completion("A", usage=(0, 0)),
         lambda: completion("Half", "abort", usage=(40, 100)),
         lambda: completion("Half", "length", usage=(40, 100)),
     ],
-    ids=["no usage", "retries", "cut off"],
+    ids=["no usage", "zeros", "retries", "cut off"],
 )
 def test_the_cap_holds_whatever_the_replies(dear, server, reply):
     server.respond = lambda body: reply()
     dear.build("--max-cost", 0.02, exit_code=3)
     assert len(server.bodies) * AT_THE_CAP <= 0.02
+
+
+@pytest.mark.parametrize("thinking", [60, 5000])
+@pytest.mark.parametrize("where", ["total_tokens", "reasoning_tokens"])
+def test_the_cap_holds_with_thinking_outside_the_completion(dear, server, where, thinking):
+    usage = {"prompt_tokens": 40, "completion_tokens": 10}
+    usage[where] = thinking + 50 * (where == "total_tokens")
+    server.respond = lambda body: asyncio.sleep(0.002, completion("A", usage=usage))
+    each = (40 * 2 + (10 + thinking) * 10) / 1e6
+    dear.use(concurrency=64)
+    for cap in (20 * each, 30.5 * each):
+        dear.build("--max-cost", cap, exit_code=3)
+        assert 0.8 * cap < spent(dear) == pytest.approx(len(server.bodies) * each)
+        assert spent(dear) <= cap
+
+
+@pytest.mark.parametrize("model", ["fake", "another"])
+def test_an_unpriced_pilot_counts_under_any_later_name(dear, server, model):
+    dear.use(price=None)
+    dear.build()
+    dear.configure(llms={"new": server.llm(model=model, price=PRICE)}, roles={"default": "new"})
+    dear.ask(numbered(101))
+    dear.build("--max-cost", 100 * AT_THE_CAP, exit_code=3)
+    assert len(server.bodies) == 100
+
+
+def test_a_role_that_is_not_defined_is_an_error_before_any_call(asking, server):
+    asking.write("models/checks.sql", "select llm('chekcer', 'Is it so?') as reply")
+    assert "role 'chekcer' is not defined" in asking.error("build")
+    assert server.bodies == []
 
 
 def test_a_user_at_a_terminal_can_decline_a_cap_that_is_too_low(dear, server, monkeypatch):
@@ -124,55 +153,6 @@ def test_cached_tokens_cost_less(asking, server):
     asking.use(price={"input": 2, "cached_input": 0.5, "output": 10})
     asking.build()
     assert spent(asking) == pytest.approx((200 * 2 + 800 * 0.5 + 10 * 10) / 1e6)
-
-
-def test_paying_again_for_over_1000_questions_says_why_and_needs_yes(asking, server):
-    asking.ask(numbered(1001))
-    asking.build()
-    server.take()
-    reworded = ("--vars", "{opening: 'Kindly answer '}")
-    assert "needs --yes" in asking.run("plan", "--select", "answers", *reworded).stdout
-    shown = asking.build(*reworded, exit_code=1).stderr
-    assert all(words in shown for words in ("1,001 questions", "Kindly answer", "--yes"))
-    assert server.bodies == []
-    asking.build(*reworded, "--yes")
-    assert len(server.bodies) == 1001
-
-
-def test_the_guard_spans_targets_and_passes_new_questions(asking, server, monkeypatch):
-    monkeypatch.setattr(spending, "REPAY_LIMIT", 3)
-    asking.ask(numbered(4))
-    asking.build()
-    asking.ask(numbered(20))
-    asking.build()
-    asking.use(model="newer")
-    assert "model changed from fake to newer" in asking.build(exit_code=1).stderr
-    asking.use(temperature=1)
-    profile = {"medreason": {"outputs": {"prod": asking.target | {"path": "target/prod.duckdb"}}}}
-    asking.write("profiles.yml", yaml.safe_dump(profile))
-    assert "temperature changed from 0.0 to 1.0" in asking.build(exit_code=1).stderr
-    assert len(server.bodies) == 20
-
-
-def test_the_guard_adds_up_the_models_of_a_build(asking, server, monkeypatch):
-    monkeypatch.setattr(spending, "REPAY_LIMIT", 3)
-    asking.ask(numbered(2))
-    asking.write(
-        "models/more.sql",
-        "select llm('default', range::varchar, subject := range) as reply from range(2)",
-    )
-    asking.build("--select", "more")
-    asking.use(model="newer")
-    assert "4 questions" in asking.build("--select", "more", exit_code=1).stderr
-
-
-def test_the_guard_passes_a_second_request_about_a_question(asking, server, monkeypatch):
-    monkeypatch.setattr(spending, "REPAY_LIMIT", 3)
-    model = "select llm('default', range::varchar, subject := range % 4) as reply from range({})"
-    for count in (4, 8):
-        asking.write("models/answers.sql", model.format(count))
-        asking.build()
-    assert len(server.bodies) == 8
 
 
 def test_a_build_of_one_model_refreshes_the_costs_that_exist(asking):

@@ -11,6 +11,7 @@ from pipeline.llm import journal
 from pipeline.llm.journal import MIGRATIONS, Journal
 from pipeline.llm.requests import request_body, request_key
 from pipeline.llm.settings import Llm
+from tests.fake_server import completion
 
 # Never edit these: add one for each new format.
 RELEASED = sorted((Path(__file__).parent / "fixtures").glob("journal_format_*.sql"))
@@ -69,6 +70,26 @@ def test_a_released_journal_gives_its_replies_with_no_call(asking, server, tmp_p
         assert shape(path) == shape(new.path)
 
 
+def test_format_1_is_read_again_as_it_is_migrated(asking, server):
+    path = restore(RELEASED[0], asking.root / "journal/journal.sqlite")
+    with closing(sqlite3.connect(path)) as db, db:
+        for old, new in (
+            ('"length"', '"network_error"'),
+            ('"completion_tokens": 20', '"completion_tokens": 20, "total_tokens": 200'),
+            ('{"choices"', '{"model": "fake-june", "choices"'),
+        ):
+            db.execute("update replies set body = cast(replace(body, ?, ?) as blob)", (old, new))
+        db.execute("update batches set ended_as = 'expired'")
+    asking.ask(["answered", "cut off"])
+    server.respond = lambda body: completion("Whole", model="fake-july")
+    assert "earlier ones fake-june" in asking.build(exit_code=1).stderr
+    assert asking.column("select output_tokens from llm_calls where call_id < 4") == [100] * 3
+    server.respond = lambda body: completion("Whole", model="fake-june")
+    asking.build()
+    assert [reply["content"] for reply in asking.replies().values()] == ["Fièvre", "Whole"]
+    assert b"Half" in asking.journal("select body from set_aside where call_id = 2")[0][0]
+
+
 def test_every_key_can_be_made_again_from_the_journal(asking):
     asking.use(revision="tuned")
     asking.build()
@@ -81,7 +102,7 @@ def test_migrations_run_once_and_in_order(path, monkeypatch):
     monkeypatch.setattr(journal, "MIGRATIONS", MIGRATIONS + later)
     for _ in range(2):
         with closing(Journal(path)) as opened:
-            assert opened.read("select note from replies").fetchall() == [(1,)] * 4
+            assert opened.read("select note from replies") == [(1,)] * 4
 
 
 def test_a_migration_that_fails_changes_nothing(path, monkeypatch):

@@ -136,7 +136,7 @@ def test_a_journal_that_cannot_grow_stops_the_sending(asking, server):
 
     def with_little_room(self, path):
         open_journal(self, path)
-        self.read("pragma max_page_count = 40").fetchall()
+        self.read("pragma max_page_count = 40")
 
     server.respond = lambda body: "long " * 2000
     asking.use(concurrency=2)

@@ -19,29 +19,22 @@ from pipeline.llm import sender, throttle
 from pipeline.llm.endpoint import failed_response
 from pipeline.llm.faults import Action, Response, judge
 from pipeline.llm.requests import Request
+from pipeline.llm.secrets import without_secrets
 from pipeline.llm.settings import Llm
 from pipeline.project import BUILTIN
 from tests.asking import numbered
 from tests.fake_server import FakeServer, completion, error, last_message
 from tests.faults import FATAL, OF_ONE_ROW, PASSING, refuses_max_tokens
 
+NEED_A_SECOND_LOOK = {"no access", "unnamed parameter", "a day's wait"}
 KEY = "sk-test-0123456789/abcdefghijklmnop"
-SHAPES = {
-    "reasoning": (lambda: completion("A", reasoning="R"), "ok", "A", "R"),
-    "reasoning_content": (lambda: completion("A", reasoning_content="R"), "ok", "A", "R"),
-    "inline": (lambda: completion("<think>R</think>\nA"), "ok", "A", "R"),
-    "both": (lambda: completion("<think>R</think>A", reasoning_content="R"), "ok", "A", "R"),
-    "closing tag": (lambda: completion("R</think>A"), "ok", "A", "R"),
-    "no closing tag": (lambda: completion("<think>R", "length"), "cut_off", "", "R"),
-    "cap in thinking": (lambda: completion(None, "length", reasoning="R"), "cut_off", "", "R"),
-    "answer in reasoning": (lambda: completion(None, reasoning="A"), "ok", "A", None),
-    "null finish": (lambda: completion("A", None), "ok", "A", None),
-    "odd finish": (lambda: completion("A", "eos"), "ok", "A", None),
-    "silent cap": (lambda: completion("A", None, usage=(9, 100)), "cut_off", "A", None),
-    "parts": (lambda: completion([{"type": "text", "text": "A"}]), "ok", "A", None),
-    "surrogate": (lambda: completion("A\ud800\0"), "ok", "A?\0", None),
-    "no usage": (lambda: completion("A", usage=None), "ok", "A", None),
-}
+
+
+def spelled(key):
+    """As JSON, a URL and HTML may write it."""
+    slashes = ("\\/", "\\\\\\/", "\\u002F", "\\\\u002f", "%2F", "%252f", "&#47;", "&#x2F;", "&sol;")
+    every = "".join(f"\\u{ord(character):04x}" for character in key)
+    return [every, *(key.replace("/", slash) for slash in slashes)]
 
 
 @pytest.fixture
@@ -57,19 +50,6 @@ def waits(monkeypatch):
     seen = []
     monkeypatch.setattr(sender, "backoff", lambda _, asked=None: seen.append(asked) or 0)
     return seen
-
-
-def test_every_shape_of_reply_is_read(asking, server):
-    server.respond = lambda body: SHAPES[last_message(body)][0]()
-    asking.ask(SHAPES)
-    asking.build()
-    read = {k: (r["status"], r["content"], r["reasoning"]) for k, r in asking.replies().items()}
-    assert read == {name: shape[1:] for name, shape in SHAPES.items()}
-    assert len(server.bodies) == len(SHAPES)
-    [costs] = asking.query("from costs")
-    assert (costs["cut_off_calls"], costs["calls_of_unknown_cost"]) == (3, 1)
-    unknown = "select input_tokens, cached_tokens, dollars from llm_calls where question_id = '{}'"
-    assert set(asking.query(unknown.format("no usage"))[0].values()) == {None}
 
 
 def test_only_what_was_set_is_sent(asking, server, monkeypatch):
@@ -138,7 +118,7 @@ def test_a_retried_refusal_that_fails_is_a_failure(asking, server):
     assert "failed for a passing reason" in asking.build("--retry-refused", exit_code=3).stderr
 
 
-@pytest.mark.parametrize("fault", ["bad key", "unnamed parameter", "a day's wait"])
+@pytest.mark.parametrize("fault", ["bad key", *sorted(NEED_A_SECOND_LOOK)])
 def test_what_no_retry_can_mend_stops_the_run_with_one_message(asking, server, fault):
     words, make = FATAL[fault]
     server.respond = lambda body: make()
@@ -151,7 +131,7 @@ def test_what_no_retry_can_mend_stops_the_run_with_one_message(asking, server, f
     assert asking.journal("select count(*) from replies") == [(0,)]
 
 
-@pytest.mark.parametrize("fault", sorted(FATAL.keys() - {"unnamed parameter", "a day's wait"}))
+@pytest.mark.parametrize("fault", sorted(FATAL.keys() - NEED_A_SECOND_LOOK))
 def test_fatal_errors_are_told_apart(fault):
     words, make = FATAL[fault]
     request = Request("", "", b'{"temperature": 0}', 100, None, "")
@@ -261,7 +241,7 @@ def test_the_key_is_in_no_file_and_no_message(asking, server, monkeypatch):
     echoes = {
         "reply": lambda: completion(f"Your key is {KEY}"),
         "too long": lambda: error(400, f"context length exceeded for {KEY}"),
-        "escaped": lambda: web.Response(status=500, text=KEY.replace("/", "\\/")),
+        "escaped": lambda: web.Response(status=500, text=" ".join(spelled(KEY))),
         "fatal": lambda: error(401, f"Incorrect API key provided: {KEY}"),
     }
     server.respond = lambda body: echoes[last_message(body)]()
@@ -276,6 +256,11 @@ def test_the_key_is_in_no_file_and_no_message(asking, server, monkeypatch):
     assert "Incorrect API key provided: ***" in shown
     files = [path.read_bytes() for path in asking.root.rglob("*") if path.is_file()]
     assert not any(KEY[-16:].encode() in each for each in [shown.encode(), *files])
+
+
+@pytest.mark.parametrize("spelling", spelled(KEY))
+def test_a_key_is_hidden_in_any_spelling(spelling):
+    assert without_secrets([KEY], f"Bad {spelling}.".encode(), is_error=True) == b"Bad ***."
 
 
 def test_retry_after_is_read_in_every_form(asking, server, waits):
@@ -393,9 +378,9 @@ def test_a_fleet_stops_only_when_no_server_has_the_model(asking, server, status)
         assert "no such model" in asking.build(exit_code=1).stderr
 
 
-def test_another_address_key_or_price_costs_no_call(asking, server, dead_url):
+def test_another_key_or_price_costs_no_call(asking, server):
     asking.build()
-    asking.use(base_url=dead_url, api_key=KEY, concurrency=3, price={"input": 4, "output": 20})
+    asking.use(api_key=KEY, concurrency=3, price={"input": 4, "output": 20})
     asking.build("--full-refresh")
     assert len(server.bodies) == 1
 

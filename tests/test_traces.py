@@ -1,11 +1,13 @@
 """Traces, scores and paired comparisons."""
 
+import asyncio
 import json
 import re
 
 import pytest
 
 from tests.fake_server import completion, error, last_message
+from tests.faults import refuses_system_role
 
 
 @pytest.fixture
@@ -74,6 +76,83 @@ def test_every_kind_of_reply_is_kept_and_flagged(exam, server):
     assert {body["temperature"] for body in server.bodies} == {0}
     assert "(A) one\n(B) two\n(C) three" in last_message(server.bodies[0])
     assert project.value("select count(*) from correct_traces") == 3
+
+
+def test_no_broken_reply_is_scored_or_fit_to_train_on(exam, server):
+    text = "It is even, so the answer is B. But wait"
+    replies = {
+        "sound": lambda: completion("It is even.\nAnswer: (B)"),
+        "doubt": lambda: completion(None, reasoning=text),
+        "twice": lambda: completion(text, "length", reasoning_content=text),
+        "unmarked": lambda: completion(text, "length"),
+        "window": lambda: completion(text, "model_context_window_exceeded"),
+        "sensitive": lambda: completion(text, "sensitive"),
+        "unknown": lambda: completion(text, "OTHER"),
+    }
+    server.respond = lambda body: replies[case_of(body)]()
+    project = exam(replies, "train")
+    project.build()
+    rows = project.query("select question[2:-3] as name, status from traces")
+    assert {row["name"]: row["status"] for row in rows} == {
+        "sound": "correct",
+        **dict.fromkeys(["doubt", "twice", "unmarked", "window"], "unparsed"),
+        **dict.fromkeys(["sensitive", "unknown"], "failed"),
+    }
+    assert project.column("select question from correct_traces") == ["[sound]?"]
+
+
+def in_a_window_of(tokens):
+    def respond(body):
+        needed = body["max_tokens"] + len(str(body["messages"])) // 4
+        too_long = error(400, f"This model's maximum context length is {tokens} tokens.")
+        return too_long if needed > tokens else "Answer: B"
+
+    return respond
+
+
+@pytest.mark.parametrize(("questions", "cap"), [(200, 4096), (200, 4050), (1, 4096), (4, 4050)])
+def test_a_cap_beyond_the_window_stops_the_build_and_is_named(exam, server, questions, cap):
+    server.respond = in_a_window_of(4096)
+    project = exam(range(questions))
+    for _ in range(2):
+        assert "Lower trace_max_tokens" in project.error(
+            "build", "--vars", f"trace_max_tokens: {cap}"
+        )
+        assert len(server.take()) < 100
+    assert "benchmark_scores" not in project.column("show tables")
+    if questions > 4:  # No refusal was kept, so a longer window is all that it takes.
+        server.respond = in_a_window_of(8192)
+        project.build("--vars", f"trace_max_tokens: {cap}")
+        assert project.value("select accuracy from benchmark_scores") == 1
+
+
+def test_quick_refusals_before_the_first_slow_answer_stop_nothing(exam, server):
+    def respond(body):
+        if "[" not in last_message(body) or case_of(body) == "0":
+            return asyncio.sleep(0.3, "Answer: B")
+        return error(400, "The prompt is too long")
+
+    server.respond = respond
+    project = exam(range(60), student={"concurrency": 64})
+    project.build()
+    assert project.query("select correct, failed from benchmark_scores") == [
+        {"correct": 1, "failed": 59}
+    ]
+
+
+def test_a_model_that_never_ends_its_thinking_gets_no_score(exam, server):
+    server.respond = lambda body: completion("<think>Answer: (B), but", "length")
+    assert "Raise trace_retry_max_tokens" in exam(range(3)).error("build")
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_template_without_a_system_role_is_worked_round(exam, server, status):
+    server.respond = refuses_system_role(lambda body: "Answer: B", status)
+    project = exam(range(20))
+    assert project.build().stderr.count("has no system role") == 1
+    assert project.value("select accuracy from benchmark_scores") == 1
+    [turn] = server.bodies[-1]["messages"]
+    assert turn["content"].startswith("You are an experienced") and "(B) two" in turn["content"]
 
 
 def test_models_are_compared_on_the_same_questions(exam, server):

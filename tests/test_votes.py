@@ -69,7 +69,7 @@ def test_migrations_run_in_order_or_not_at_all(format_1, monkeypatch):
     monkeypatch.setattr(votes_module, "MIGRATIONS", [*MIGRATIONS, *steps])
     for _ in range(2):
         with closing(Votes(format_1)) as votes:
-            assert votes.read("select choice, b from votes").fetchall() == [("right", None)]
+            assert votes.read("select choice, b from votes") == [("right", None)]
 
 
 def test_a_newer_or_damaged_file_is_left_alone(project, format_1):

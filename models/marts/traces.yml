@@ -25,6 +25,24 @@ models:
 
   - name: benchmark_scores
     description: One row per model, source and split. Unparsed and failed traces count as misses.
+    data_tests:
+      - name: every_model_gave_a_usable_reply
+        query: |
+          select
+              model,
+              case
+                  when bool_and(reply.status = 'cut_off')
+                      then 'every reply was cut off. Raise trace_retry_max_tokens'
+                  when bool_and(reply.status = 'too_long')
+                      then 'no request fits the context. Lower trace_max_tokens'
+                  else coalesce(min(reply.error), 'no reply has any text outside its thinking')
+              end as cause
+          from {{ ref('int_trace_answers') }}
+          group by model
+          having
+              not bool_or(reply.status in ('failed', 'pending'))
+              and not bool_or(reply.status = 'ok' and reply.content <> '')
+              and count(*) >= if(bool_or(reply.content <> ''), 20, 3)
     columns:
       - name: accuracy
         description: Correct traces over all traces, from 0 to 1.

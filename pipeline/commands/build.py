@@ -1,14 +1,11 @@
 """`pipeline build`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from pipeline.commands import options
-from pipeline.errors import PipelineError
 
 
 def build(
@@ -34,11 +31,15 @@ def build(
     abandon_batches: Annotated[
         bool, Option("--abandon-batches", help="Give up open batches that cannot be collected.")
     ] = False,
+    same_weights: Annotated[
+        bool, Option("--same-weights", help="The servers run the models that the journal knows.")
+    ] = False,
 ) -> None:
     """Build and test the tables that are out of date."""
     from pipeline.commands.summary import print_summary
     from pipeline.compile.manifest import Manifest
     from pipeline.compile.selection import select as select_models
+    from pipeline.locks import only_build
     from pipeline.reporter import Reporter
     from pipeline.run.build import Build, BuildOptions
     from pipeline.run.session import Session
@@ -48,29 +49,12 @@ def build(
     selected = select_models(manifest, select or (), exclude or ())
     sources = manifest.properties.file_sources
     with (
-        _only_build(project.journal_path.parent),
+        only_build(project.journal_path.parent),
         Session(project, Reporter(), True, sources) as session,
     ):
         session.remove_old_scratch()
-        settings = BuildOptions(offline, yes, full_refresh, retry_refused, abandon_batches)
+        settings = BuildOptions(
+            offline, yes, full_refresh, retry_refused, abandon_batches, same_weights
+        )
         if Build(manifest, session, settings).run(selected) and not select:
             print_summary(session)
-
-
-@contextmanager
-def _only_build(folder: Path) -> Iterator[None]:
-    """Two builds at once would both pay for the same requests."""
-    import filelock
-
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / "build.lock")
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise PipelineError(
-            "Another build of this project is running. Wait for it to end, or stop it."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()

@@ -46,7 +46,7 @@ def calls_input(project: Project, journal: Journal) -> Input:
             "(select count(ended_as) from batches)"
         )
         prices = {name: (llm.model, llm.price) for name, llm in project.target.llms.items()}
-        return project.target_name, marks, prices
+        return project.target_name, marks, prices, project.target.max_cost is None
 
     def load(connection: DuckDBPyConnection, relation: str) -> None:
         import pyarrow as pa
@@ -56,7 +56,9 @@ def calls_input(project: Project, journal: Journal) -> Input:
         schema = pa.schema((_STORED | _COMPUTED).items())
         connection.register("some_calls", schema.empty_table())
         connection.execute(f"create temp table {relation} as from some_calls")
-        calls = costed_calls(project, journal, ", ".join(_STORED))
+        calls = costed_calls(
+            project, journal, ", ".join(_STORED), "target = ?", project.target_name
+        )
         while rows := list(islice(calls, 50_000)):
             columns = [list(column) for column in zip(*rows, strict=True)]
             connection.register("some_calls", pa.table(columns, schema=schema))

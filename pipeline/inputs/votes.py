@@ -35,7 +35,7 @@ def votes_input(project: Project) -> Input:
                 f"select {columns} from votes join showings using (showing_id) "
                 "join pairs using (pair_id) where target = ? order by vote_id",
                 project.target_name,
-            ).fetchall()
+            )
 
     def load(connection: DuckDBPyConnection, relation: str) -> None:
         import pyarrow as pa

@@ -1,6 +1,7 @@
 """The requests that a model needs and the journal lacks, spooled on disk."""
 
 import pickle
+import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,17 +20,23 @@ class Spool:
     offsets: dict[str, int] = field(default_factory=dict)  # By request key.
     input_bound: int = 0
     max_tokens: int = 0  # The highest cap among them.
-    subjects: list[str | None] = field(default_factory=list)
+    abouts: list[tuple[str | None, str]] = field(default_factory=list)  # Subjects and variants.
 
     @property
     def count(self) -> int:
         return len(self.offsets)
 
+    @property
+    def subjects(self) -> list[str | None]:
+        return [subject for subject, _ in self.abouts]
+
+    def request(self, key: str) -> Request:
+        self.file.seek(self.offsets[key])
+        return Request(*pickle.load(self.file))
+
     def __iter__(self) -> Iterator[Request]:
         """In order of key, so that the journal's indexes are written page by page."""
-        for key in sorted(self.offsets):
-            self.file.seek(self.offsets[key])
-            yield Request(*pickle.load(self.file))
+        return map(self.request, sorted(self.offsets))
 
 
 class Backlog:
@@ -56,7 +63,10 @@ class Backlog:
         pickle.dump(tuple(request), spool.file)
         spool.input_bound += request.input_bound
         spool.max_tokens = max(spool.max_tokens, request.max_tokens)
-        spool.subjects.append(request.subject)
+        spool.abouts.append((request.subject, sys.intern(request.variant)))
+
+    def request(self, key: str) -> Request:
+        return self.spools[self.llm_of_key[key]].request(key)
 
     def subjects(self) -> list[str | None]:
         """Each question once; a request without one stands for itself."""

@@ -12,11 +12,11 @@ from pipeline.errors import PipelineError
 from pipeline.llm.backlog import Spool
 from pipeline.llm.batch_api import ENDPOINT, BatchApi, BatchApiError
 from pipeline.llm.collector import Collector, Ending
-from pipeline.llm.faults import Action
+from pipeline.llm.faults import REWORDINGS, Action
 from pipeline.llm.journal import Batch
 from pipeline.llm.ledger import Ledger
+from pipeline.llm.peer import Peer
 from pipeline.llm.requests import Request, probe_for
-from pipeline.llm.sender import Peer
 from pipeline.llm.throttle import backoff
 
 MOST_REQUESTS = 50_000
@@ -27,7 +27,7 @@ class _Watched(NamedTuple):
     """What was true of a batch when it was submitted."""
 
     keys: set[str]  # Its requests that this model needs.
-    had_renamed_cap: bool = False
+    rewordings: frozenset[Action] = frozenset()
     probe_key: str | None = None
     was_alone: bool = False
 
@@ -88,7 +88,7 @@ class BatchSender:
                 + self._peer.body(request)
                 + b"}\n"
             )
-            size, cost = size + len(line), cost + self._ledger.worst_cost(request)
+            size, cost = size + len(line), cost + self._ledger.dearest.of(request)[0]
             is_full = len(lines) >= self._most_requests + len(probes) or size > MOST_BYTES
             if (len(lines) > len(probes) and is_full) or not self._ledger.budget.fits(cost):
                 break
@@ -99,8 +99,8 @@ class BatchSender:
         ledger, peer = self._ledger, self._peer
         keys = {request.key for request in lines} & self._unsent
         probe_key = next(iter(lines)).key if self._needs_probe else None
-        watched = _Watched(keys, peer.renames_cap, probe_key, not self._watched)
-        name, worst = uuid.uuid4().hex, sum(map(ledger.worst_cost, lines))
+        watched = _Watched(keys, peer.rewordings, probe_key, not self._watched)
+        name, worst = uuid.uuid4().hex, sum(ledger.dearest.of(each)[0] for each in lines)
         ledger.budget.reserve(worst)
         try:
             file_id = await self._api.upload(name, b"".join(lines.values()))
@@ -136,9 +136,9 @@ class BatchSender:
         errors = {action: reply.error for action, reply in left.values()}
         probe = ending.unanswered.get(watched.probe_key or "")
         if probe and probe.action is Action.EXAMINE:
-            raise self._peer.error(probe.reply.error)
+            raise self._peer.refusal(probe.reply.error, probe.reply, self._ledger.caps)
         for action in errors:
-            if action is Action.STOP or (action is Action.RENAME_CAP and watched.had_renamed_cap):
+            if action is Action.STOP or action in watched.rewordings:
                 raise self._peer.error(errors[action])
 
         mended = self._adapt(watched, errors.keys())
@@ -159,9 +159,9 @@ class BatchSender:
     def _adapt(self, watched: _Watched, actions: Set[Action]) -> set[Action]:
         """Change the next batches, and say which faults that mends: those use up no attempt."""
         mended, size = set(), len(watched.keys)
-        if Action.RENAME_CAP in actions:
-            self._peer.rename_cap(self._ledger)
-            mended.add(Action.RENAME_CAP)
+        for action in filter(actions.__contains__, REWORDINGS):
+            self._peer.reword(action, self._ledger.reporter)
+            mended.add(action)
         if Action.EXAMINE in actions:
             self._needs_probe = True
             if not watched.probe_key:

@@ -10,11 +10,12 @@ import httpx2
 import openai
 
 from pipeline.errors import PipelineError
-from pipeline.llm.endpoint import connect, failed_response, transport, without_key
+from pipeline.llm.endpoint import connect, failed_response, transport
 from pipeline.llm.faults import Action, Judgement, Response, judge
 from pipeline.llm.ledger import Ledger
 from pipeline.llm.replies import load_object
 from pipeline.llm.requests import Request
+from pipeline.llm.secrets import without_secrets
 from pipeline.llm.settings import Llm
 from pipeline.llm.throttle import backoff
 
@@ -90,7 +91,7 @@ class BatchApi:
             count = 0
             if file_id:
                 async for line in self._lines(file_id):
-                    result = load_object(without_key(self._llm, line, is_error=False))
+                    result = load_object(without_secrets(self._llm.secrets, line, is_error=False))
                     if "custom_id" not in result:
                         raise _unusable("a file of results is garbled")
                     take(result)
@@ -128,7 +129,7 @@ class BatchApi:
     async def _document(self, call: Callable[[], Awaitable[Any]], field: str) -> Document:
         # Raw, because the SDK makes an empty object of a proxy's error that comes with HTTP 200.
         try:
-            body = without_key(self._llm, (await call()).content, is_error=False)
+            body = without_secrets(self._llm.secrets, (await call()).content, is_error=False)
         except openai.APIError as error:
             raise BatchApiError(failed_response(self._llm, error)) from None
         document = load_object(body)

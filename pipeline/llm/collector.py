@@ -54,9 +54,11 @@ class Collector:
     def end(self, batch: Batch, status: str, response: Response, judgement: Judgement) -> Ending:
         """Close the batch, and give this failure to the calls that got no result of their own."""
         ending = Ending(status)
+        self._ledger.flush()
         for key, call_id in self._ledger.journal.open_calls(batch).items():
             self._ledger.close_batched(self._ledger.reopen(call_id), response, judgement)
             ending.unanswered[key] = judgement
+        self._ledger.flush()
         self._ledger.journal.update_batch(batch, ended_as=status)
         return ending
 
@@ -92,7 +94,7 @@ class Collector:
                 except BatchApiError as error:
                     if not error.is_passing:  # The batch runs on through an outage.
                         raise
-            return await self._take_results(api, batch, state)
+            return await self._take_results(api, llm, batch, state)
         except BatchApiError as error:
             raise _Uncollectable(batch, str(error)) from None
         finally:
@@ -117,7 +119,7 @@ class Collector:
                 raise
         return None
 
-    async def _take_results(self, api: BatchApi, batch: Batch, state: Document) -> Ending:
+    async def _take_results(self, api: BatchApi, llm: Llm, batch: Batch, state: Document) -> Ending:
         ledger = self._ledger
         open_calls = ledger.journal.open_calls(batch)
         unanswered: dict[str, Judgement] = {}
@@ -131,13 +133,14 @@ class Collector:
         def take(result: Document) -> None:
             if call_id := open_calls.pop(result["custom_id"], None):
                 call = ledger.reopen(call_id)
-                response, judgement = _judge_result(result, call)
+                response, judgement = _judge_result(result, call, llm)
                 if judgement.action is Action.EXAMINE:
                     doubtful.append((call, response, judgement))
                 else:
                     close(call, response, judgement)
 
         await api.read_results(state, take)
+        ledger.flush()
         # If the server answered others with the same settings, the prompt is why it refused.
         verdict = Action.KEEP if ledger.journal.has_answers(batch) else Action.EXAMINE
         for call, response, judgement in doubtful:
@@ -174,11 +177,11 @@ class _Uncollectable(PipelineError):
         )
 
 
-def _judge_result(result: Document, call: Call) -> tuple[Response, Judgement]:
+def _judge_result(result: Document, call: Call, llm: Llm) -> tuple[Response, Judgement]:
     answer = result.get("response") or {}
     if answer.get("body"):
         response = as_response(answer.get("status_code") or 200, answer["body"])
-        return response, judge(response, call.request)
+        return response, judge(response, call.request, llm.normal_finish_reasons)
     # It never ran: most often, the batch expired first.
     response = as_response(400, {"error": result.get("error") or "no result"})
     action, reply = judge(response, call.request)

@@ -14,8 +14,9 @@ from pipeline.llm.collector import Collector
 from pipeline.llm.endpoint import Fleet
 from pipeline.llm.journal import Journal
 from pipeline.llm.ledger import Ledger
+from pipeline.llm.peer import Peer
 from pipeline.llm.requests import Request
-from pipeline.llm.sender import Peer, Sender
+from pipeline.llm.sender import Sender
 from pipeline.llm.throttle import Pace
 from pipeline.project import Project
 from pipeline.reporter import Reporter, counted
@@ -31,18 +32,27 @@ class Drainer:
         llms = project.target.llms
         self._peers = {name: Peer(name, llm, Pace(llm)) for name, llm in llms.items()}
 
-    def drain(self, stage: str, role: str, backlog: Backlog) -> Ledger:
-        ledger = self._ledger(stage, role)
-        asyncio.run(self._drain(ledger, backlog))
+    def drain(self, stage: str, role: str, caps: str, backlog: Backlog) -> Ledger:
+        ledger = self._ledger(stage, role, caps)
+        try:
+            asyncio.run(self._drain(ledger, backlog))
+        finally:
+            ledger.flush()
         return ledger
 
     def collect_ended_batches(self, may_abandon: bool) -> None:
-        asyncio.run(Collector(self._ledger("", "")).collect_ended(may_abandon))
+        ledger = self._ledger("", "", "")
+        try:
+            asyncio.run(Collector(ledger).collect_ended(may_abandon))
+        finally:
+            ledger.flush()
+        if ledger.stop_reason:
+            raise ledger.stop_reason
 
-    def _ledger(self, stage: str, role: str) -> Ledger:
+    def _ledger(self, stage: str, role: str, caps: str) -> Ledger:
         cap = self._project.target.max_cost
         budget = Budget(cap, 0 if cap is None else sum(spent(self._project, self._journal)))
-        return Ledger(self._project, self._journal, budget, self._reporter, stage, role)
+        return Ledger(self._project, self._journal, budget, self._reporter, stage, role, caps)
 
     async def _drain(self, ledger: Ledger, backlog: Backlog) -> None:
         collector = Collector(ledger)

@@ -3,6 +3,7 @@
 import email.utils
 import re
 import time
+import traceback
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -12,59 +13,78 @@ import aiohttp
 import httpx2
 import openai
 
+from pipeline import network
 from pipeline.llm.faults import NOT_SERVED, Response
-from pipeline.llm.settings import Llm
+from pipeline.llm.secrets import without_secrets
+from pipeline.llm.settings import Llm, root_of
 
 _CONNECT_SECONDS = 5
 _LONGEST_REST = 30
-_SHORTEST_SECRET = 20  # A shorter key, such as "none", may be a word of a reply.
+_UNSENT = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ConnectionTimeoutError,
+    aiohttp.ClientConnectionResetError,
+    aiohttp.InvalidURL,
+)
+_OPENAI = re.compile(r"(.+\.)?api\.openai\.com")
 
 
 def transport(llm: Llm, url: str) -> httpx2.AsyncClient:
     return openai.DefaultAioHttpClient(
         limits=httpx2.Limits(max_connections=llm.concurrency + 1, keepalive_expiry=2),
         timeout=httpx2.Timeout(llm.timeout, connect=_CONNECT_SECONDS),
-        follow_redirects=False,
-        verify=not url.startswith("http://"),  # Else certificates would be loaded for nothing.
+        **network.client_settings(url),
     )
+
+
+class _Client(openai.AsyncOpenAI):
+    own_headers: dict[str, str]
+
+    @property
+    def default_headers(self) -> dict[str, Any]:
+        """The SDK adds OPENAI_ORG_ID, OPENAI_CUSTOM_HEADERS and the like, whoever the server is."""
+        headers = {"Accept": "application/json", "Content-Type": "application/json"}
+        headers["User-Agent"] = network.user_agent()
+        given = super().default_headers if _OPENAI.fullmatch(self.base_url.host) else headers
+        replaced = set(map(str.lower, self.own_headers))
+        return {k: v for k, v in given.items() if k.lower() not in replaced} | self.own_headers
 
 
 def connect(
     llm: Llm, url: str, http: httpx2.AsyncClient, is_batch: bool = False
 ) -> openai.AsyncOpenAI:
-    # Never None: the SDK would send $OPENAI_API_KEY to whatever server this is.
-    key = (llm.api_key and llm.api_key.get_secret_value()) or "none"
-    azure: dict[str, Any] = {}
-    url = url.rstrip("/").removesuffix("/chat/completions")
+    url = root_of(url)
     if llm.api_version and not url.endswith("/openai/v1"):
         resource, _, deployment = url.partition("/deployments/")
         url = resource if deployment else f"{resource.removesuffix('/openai')}/openai"
         if not is_batch:  # Files and batches belong to the resource.
             url += f"/deployments/{deployment or quote(llm.model, safe='')}"
-    if llm.api_version:
-        azure = {
-            "default_query": {"api-version": llm.api_version},
-            "default_headers": {"api-key": key},
-        }
-    return openai.AsyncOpenAI(
-        base_url=url, api_key=key, max_retries=0, timeout=http.timeout, http_client=http, **azure
+    client = _Client(
+        base_url=url,
+        api_key=llm.key,
+        max_retries=0,
+        timeout=http.timeout,
+        http_client=http,
+        default_query={"api-version": llm.api_version} if llm.api_version else None,
     )
+    client.own_headers = llm.all_headers
+    return client
 
 
 def failed_response(llm: Llm, error: Exception) -> Response:
     if isinstance(error, openai.APIStatusError):
         return _received(llm, error.response)
-    causes: list[BaseException] = [error]
-    while (cause := causes[-1].__cause__) and cause not in causes:
-        causes.append(cause)
-    deepest = next(filter(str, reversed(causes)), error)
-    text = f"{type(deepest).__name__}: {deepest}".encode("utf-8", "replace")
-    was_sent = not any(map(_shows_unsent, causes))
-    return Response(None, without_key(llm, text, is_error=True), None, was_sent)
+    text = without_secrets(llm.secrets, network.explained(error).encode("utf-8", "replace"), True)
+    causes = network.causes(error)
+    if any(
+        isinstance(each, aiohttp.ClientHttpProxyError) and each.status == 407 for each in causes
+    ):
+        return Response(407, text, was_sent=False)
+    return Response(None, text, was_sent=not any(map(_shows_unsent, causes)))
 
 
 def _received(llm: Llm, response: httpx2.Response) -> Response:
-    body = without_key(llm, response.content, is_error=not response.is_success)
+    body = without_secrets(llm.secrets, response.content, is_error=not response.is_success)
     if response.is_success:
         return Response(200, body)
     return Response(response.status_code, body, _retry_after(response.headers))
@@ -74,17 +94,11 @@ def _shows_unsent(error: BaseException) -> bool:
     """Whether connecting or writing failed, so that the server has no whole request."""
     if isinstance(error, aiohttp.ClientOSError) and "Can not write request body" in str(error):
         return True
-    unconnected = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
-    return isinstance(error, (*unconnected, aiohttp.ClientConnectionResetError))
-
-
-def without_key(llm: Llm, body: bytes, is_error: bool) -> bytes:
-    """Servers echo keys, and the journal and messages must not hold one."""
-    key = (llm.api_key.get_secret_value() if llm.api_key else "").encode()
-    is_error = is_error or b'"choices"' not in body
-    if len(key) >= (5 if is_error else _SHORTEST_SECRET):
-        return body.replace(key, b"***").replace(key.replace(b"/", b"\\/"), b"***")
-    return body
+    if isinstance(error, _UNSENT):
+        return True
+    # A proxy that hangs up or stays silent fails with the errors of a server that does.
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_globals.get("__name__") == "aiohttp.connector" for frame, _ in frames)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
@@ -124,7 +138,6 @@ class _Server:
             {name: str(value) for name, value in client.default_query.items()}
         )
         self._headers = httpx2.Headers(self.http.headers)
-        self._headers["Authorization"] = f"Bearer {client.api_key}"
         self._headers.update(headers)
         self.in_flight = 0
         self.failures = 0  # In a row.

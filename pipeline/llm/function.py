@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from pipeline.llm.requests import Request, request_body, request_key, revision_o
 if TYPE_CHECKING:
     from pipeline.run.session import Session
 
+_WITNESSES = 20
 _MESSAGES = pa.list_(pa.struct([("role", pa.string()), ("content", pa.string())]))
 _PARAMETERS = [
     pa.string(),
@@ -60,6 +62,7 @@ class Pass:
     statuses: Counter[str] = field(default_factory=Counter)
     errors: dict[str, str] = field(default_factory=dict)  # An example for each status.
     answered_subjects: set[str] = field(default_factory=set)
+    witnesses: list[str] = field(default_factory=list)  # A few keys that the journal answered.
     kept_subjects: int = 0  # Those of rows that were kept. Their replies are in `statuses` too.
 
     @property
@@ -90,6 +93,7 @@ class LlmFunction:
     def _call(self, *columns: list[Any]) -> list[tuple[Any, ...] | None]:
         requests = [self._request(*row) for row in zip(*columns, strict=True)]
         kept = self._session.journal.replies([request.key for request in requests if request])
+        self.current.witnesses = heapq.nsmallest(_WITNESSES, {*self.current.witnesses, *kept})
         if self.current.collected is None:
             self.current.backlog.kept_keys.update(kept)
         return [request and self._row(request, kept.get(request.key)) for request in requests]
@@ -108,6 +112,8 @@ class LlmFunction:
             return None
         target = self._session.project.target
         names = target.llms_for(role)
+        if not names:
+            raise PipelineError(f"the role '{role}' has no LLM.{suggestion(role, target.roles)}")
         if chosen not in names and (chosen is not None or len(names) != 1):
             raise PipelineError(
                 f"the role '{role}' must name one LLM, or llm() must pick one of its LLMs with "
@@ -127,11 +133,11 @@ class LlmFunction:
 
     def _row(self, request: Request, kept: tuple[str, bytes] | None) -> tuple[Any, ...]:
         state = self.current
+        ends = self._session.project.target.llms[request.llm].normal_finish_reasons
+        reply = kept and replies.kept_reply(*kept, request.max_tokens, len(request.body), ends)
         is_asked_again = state.retry_refused or request.key in state.failures
-        if not kept or (is_asked_again and kept[0] in replies.REFUSALS):
+        if not reply or reply.status in (replies.FAILED, *replies.REFUSALS * is_asked_again):
             reply = self._unanswered(request)
-        else:
-            reply = replies.kept_reply(*kept, request.max_tokens)
         state.statuses[reply.status] += 1
         if reply.error:
             state.errors.setdefault(reply.status, reply.error)

@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from typing import Any
 
+import jinja2
 import torch
 
 from pipeline.llm import pretrained
@@ -34,12 +35,16 @@ class Generator:
         groups: dict[tuple[str, int | None], dict[int, list[int]]] = defaultdict(dict)
         for index, body in enumerate(bodies):
             settings = {key: body[key] for key in body.keys() - {"model", "messages"}}
-            prompt = self._tokenizer.apply_chat_template(
-                body["messages"],
-                add_generation_prompt=True,
-                return_dict=False,
-                **settings.pop("chat_template_kwargs", {}),
-            )
+            try:
+                prompt = self._tokenizer.apply_chat_template(
+                    body["messages"],
+                    add_generation_prompt=True,
+                    return_dict=False,
+                    **settings.pop("chat_template_kwargs", {}),
+                )
+            except jinja2.TemplateError as error:
+                results[index] = {"error": {"message": str(error)}}
+                continue
             if len(prompt) >= self._context:
                 message = f"{len(prompt)} tokens pass the context length of {self._context}"
                 results[index] = {"error": {"message": message}}

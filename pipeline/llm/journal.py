@@ -4,72 +4,19 @@ import json
 import shutil
 import time
 from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from pipeline.errors import Stopped
+from pipeline.errors import disk_full
 from pipeline.hashing import digest
+from pipeline.llm.journal_formats import MIGRATIONS
+from pipeline.locks import require_shared_locks
 from pipeline.sqlite_file import SqliteFile
 
-# One step per format version. A released step never changes: append another.
-MIGRATIONS: list[str] = [
-    """
-    create table requests (
-        request_key text primary key,
-        revision text not null,
-        sample integer not null,
-        body blob not null
-    );
-    create table calls (
-        call_id integer primary key,
-        request_key text not null,
-        target text not null,
-        stage text not null,
-        role text not null,
-        llm text not null,
-        model text not null,
-        subject text,
-        variant text not null,
-        started_at real not null,
-        batch text,
-        input_bound integer not null,
-        output_bound integer not null,
-        price text,
-        status text not null default 'sent',
-        may_be_billed integer not null default 1,
-        latency real,
-        http_status integer,
-        error text,
-        input_tokens integer,
-        output_tokens integer,
-        cached_tokens integer,
-        reasoning_tokens integer
-    );
-    create index calls_by_request on calls (request_key);
-    create index calls_by_batch on calls (batch) where batch is not null;
-    create table replies (
-        request_key text primary key,
-        call_id integer not null,
-        status text not null,
-        body blob not null
-    );
-    create table batches (
-        batch text primary key,
-        target text not null,
-        llm text not null,
-        base_url text not null,
-        file_id text not null,
-        batch_id text,
-        ended_as text
-    );
-    create table pins (pin_key text primary key, value text not null) without rowid;
-    """
-]
 _SPARE_BYTES = 64 * 2**20  # Room for the replies in flight.
 SPACE_CHECK_SECONDS = 0.25
 _LOOKUP_SIZE = 900
+_PAGE_SIZE = 50_000
 
 
 class Batch(NamedTuple):
@@ -86,34 +33,36 @@ class Batch(NamedTuple):
 
 class Journal(SqliteFile):
     def __init__(self, path: Path) -> None:
+        require_shared_locks(path.parent)
         super().__init__(path, "journal", MIGRATIONS)
         self._space_checked_at = 0.0
-        with self._explaining():
-            # A commit survives the process being killed, without waiting for the disk.
-            self._db.execute("pragma journal_mode = wal")
-            self._db.execute("pragma synchronous = normal")
-
-    @contextmanager
-    def writing_durably(self) -> Iterator[Connection]:
-        """A transaction that survives a power cut too."""
-        self.read("pragma synchronous = full")
-        try:
-            with self.writing() as db:
-                yield db
-        finally:
-            self.read("pragma synchronous = normal")
 
     def require_space(self) -> None:
         """Stop before a call is paid for whose reply could not be stored."""
         if time.monotonic() - self._space_checked_at > SPACE_CHECK_SECONDS:
             if shutil.disk_usage(self.path.parent).free < _SPARE_BYTES:
-                raise self._disk_full()
+                raise disk_full(self.path)
             self._space_checked_at = time.monotonic()
 
     def replies(self, keys: Sequence[str]) -> dict[str, tuple[str, bytes]]:
         """The status and body kept for each key that has them."""
         rows = self._lookup("select request_key, status, body from replies where request_key", keys)
         return {key: (status, body) for key, status, body in rows}
+
+    def lacking(self, keys: Sequence[str]) -> set[str]:
+        found = self._lookup("select request_key from replies where request_key", keys)
+        return {*keys} - {key for (key,) in found}
+
+    def last_call_id(self) -> int:
+        return int(self.read("select coalesce(max(call_id), 0) from calls")[0][0])
+
+    def calls(self, columns: str, condition: str, *values: object) -> Iterator[Any]:
+        """In order, and a page at a time, so that a running build can write in between."""
+        query = f"select {columns} from calls where ({condition}) and call_id between ? and ?"
+        for first in range(0, self.last_call_id() + 1, _PAGE_SIZE):
+            yield from self.read(
+                f"{query} order by call_id", *values, first, first + _PAGE_SIZE - 1
+            )
 
     def open_batches(self) -> list[Batch]:
         rows = self.read(
@@ -137,7 +86,7 @@ class Journal(SqliteFile):
 
     def has_answers(self, batch: Batch) -> bool:
         query = "select 1 from calls where batch = ? and status in ('ok', 'cut_off') limit 1"
-        return bool(self.read(query, batch.name).fetchall())
+        return bool(self.read(query, batch.name))
 
     def update_batch(
         self, batch: Batch, batch_id: str | None = None, ended_as: str | None = None
@@ -168,14 +117,4 @@ class Journal(SqliteFile):
     def _lookup(self, query: str, keys: Sequence[str]) -> Iterator[Any]:
         for start in range(0, len(keys), _LOOKUP_SIZE):
             some = keys[start : start + _LOOKUP_SIZE]
-            with self._explaining():
-                rows = self._db.execute(
-                    f"{query} in ({','.join('?' * len(some))})", some
-                ).fetchall()
-            yield from rows
-
-    def _disk_full(self) -> Stopped:
-        return Stopped(
-            f"The disk that holds {self.path} is full or cannot be written, so nothing more is "
-            "sent. Free some space and run the same command to go on."
-        )
+            yield from self.read(f"{query} in ({','.join('?' * len(some))})", *some)

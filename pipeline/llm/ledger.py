@@ -4,17 +4,20 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from sqlite3 import Connection
+from itertools import count
 from typing import NamedTuple
 
 from pipeline.errors import PipelineError, Stopped
 from pipeline.llm import replies
-from pipeline.llm.budget import Budget, cost_of, price_of
+from pipeline.llm.budget import Budget, Dearest, cost_of, price_of
 from pipeline.llm.faults import Action, Judgement, Response
 from pipeline.llm.journal import Batch, Journal
-from pipeline.llm.replies import Usage
-from pipeline.llm.requests import Request
+from pipeline.llm.replies import Reply
+from pipeline.llm.requests import PROBE, Request
 from pipeline.llm.settings import Price
+from pipeline.llm.usage import Usage
+from pipeline.llm.weights import Weights
+from pipeline.llm.writer import Writer
 from pipeline.project import Project
 from pipeline.reporter import Reporter, counted, dollars
 
@@ -22,6 +25,7 @@ from pipeline.reporter import Reporter, counted, dollars
 class Call(NamedTuple):
     call_id: int
     request: Request
+    model: str
     reserved: float
     started_at: float
     price: Price | None
@@ -50,17 +54,20 @@ class Ledger:
     reporter: Reporter
     stage: str
     role: str
+    caps: str  # What sets the stage's token cap, for messages.
     tally: Tally = field(default_factory=Tally)
     answered: int = 0
     in_flight: int = 0
     failures: dict[str, str] = field(default_factory=dict)
     stop_reason: PipelineError | None = None
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
-    _dearest: dict[str, float] = field(default_factory=dict)
-    _prices: dict[str, str | None] = field(init=False)
 
     def __post_init__(self) -> None:
         llms = self.project.target.llms
+        self.writer = Writer(self.journal, self.reporter, self.stop)
+        self.dearest = Dearest(self.project, self.journal)
+        self._weights = Weights(self.project, self.journal)
+        self._call_ids = count(self.journal.last_call_id() + 1)
         self._prices = {
             name: llm.price.model_dump_json() if llm.price else None for name, llm in llms.items()
         }
@@ -84,23 +91,32 @@ class Ledger:
         with suppress(TimeoutError):
             await asyncio.wait_for(self.stopping.wait(), seconds)
 
-    def worst_cost(self, request: Request) -> float:
-        llm = self.project.target.llms[request.llm]
-        if not llm.price:
-            return 0.0
-        bound = llm.price.dollars(request.input_bound, request.max_tokens, is_batch=llm.batch)
-        return max(bound, self._dearest.get(request.llm, 0.0))  # Some servers overrun the cap.
+    def flush(self) -> None:
+        self.writer.flush(self.project.target.lock_timeout)
 
-    def open(self, request: Request) -> Call:
+    async def open(self, request: Request) -> Call | None:
+        """None if the run stops before the call is on the disk."""
         self.journal.require_space()
-        with self.journal.writing() as db:
-            call = self._insert(db, request)
+        call = self._insert(request)
         self.budget.reserve(call.reserved)
         self.in_flight += 1
-        return call
+        try:
+            await self.writer.written()
+        except asyncio.CancelledError:
+            self._withdraw(call)
+            raise
+        if not self.stop_reason:
+            return call
+        self._withdraw(call)
+        return None
+
+    def _withdraw(self, call: Call) -> None:
+        self.in_flight -= 1
+        self.budget.settle(call.reserved, 0)
+        self.writer.add("delete from calls where call_id = ?", call.call_id)
 
     def close(self, call: Call, response: Response, judgement: Judgement) -> None:
-        cost = self._count(call, response, judgement.reply.usage, is_batch=False)
+        cost = self._count(call, response, judgement.reply, is_batch=False)
         self.in_flight -= 1
         self.budget.settle(call.reserved, cost)
         self.record(call, response, judgement)
@@ -108,61 +124,53 @@ class Ledger:
     def open_batch(self, batch: Batch, requests: list[Request]) -> None:
         """Its calls count as spent, at their dearest, until their results are read."""
         self.journal.require_space()
-        with self.journal.writing_durably() as db:
-            db.execute("insert into batches values (?, ?, ?, ?, ?, ?, null)", batch)
-            calls = [self._insert(db, request, batch.name) for request in requests]
+        self.writer.add("insert into batches values (?, ?, ?, ?, ?, ?, null)", *batch)
+        calls = [self._insert(request, batch.name) for request in requests]
+        self.flush()
         self.budget.spent += sum(map(_held, calls))
 
     def reopen(self, call_id: int) -> Call:
         """A call that waits in a batch."""
         [(*fields, target, model, price, started_at)] = self.journal.read(
-            "select request_key, llm, body, output_bound, subject, variant, target, model, price, "
-            "started_at from calls join requests using (request_key) where call_id = ?",
+            "select request_key, llm, body, output_bound, subject, variant, revision, sample, "
+            "target, model, price, started_at from calls join requests using (request_key) "
+            "where call_id = ?",
             call_id,
         )
         request = Request(*fields)
         is_ours = target == self.project.target_name  # Else it counts against another cap.
         price = price_of(self.project, request.llm, model, price) if is_ours else None
-        return Call(call_id, request, 0.0, started_at, price)
+        return Call(call_id, request, model, 0.0, started_at, price)
 
     def close_batched(self, call: Call, response: Response, judgement: Judgement) -> None:
-        cost = self._count(call, response, judgement.reply.usage, is_batch=True)
+        cost = self._count(call, response, judgement.reply, is_batch=True)
         self.budget.spent += cost - _held(call)
         self.record(call, response, judgement)
 
-    def _insert(self, db: Connection, request: Request, batch: str | None = None) -> Call:
+    def _insert(self, request: Request, batch: str | None = None) -> Call:
         llm, now = self.project.target.llms[request.llm], time.time()
-        db.execute(
+        call = Call(
+            next(self._call_ids), request, llm.model, self.dearest.of(request)[1], now, llm.price
+        )
+        self.writer.add(
             "insert or ignore into requests values (?, ?, ?, ?)",
-            (request.key, request.revision, request.sample, request.body),
+            *(request.key, request.revision, request.sample, request.body),
         )
-        inserted = db.execute(
-            "insert into calls (request_key, target, stage, role, llm, model, subject, "
+        self.writer.add(
+            "insert into calls (call_id, request_key, target, stage, role, llm, model, subject, "
             "variant, started_at, batch, input_bound, output_bound, price) "
-            "values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                request.key,
-                self.project.target_name,
-                self.stage,
-                self.role,
-                request.llm,
-                llm.model,
-                request.subject,
-                request.variant,
-                now,
-                batch,
-                request.input_bound,
-                request.max_tokens,
-                self._prices[request.llm],
-            ),
+            "values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(call.call_id, request.key, self.project.target_name, self.stage, self.role),
+            *(request.llm, llm.model, request.subject, request.variant, now, batch),
+            *(*call.bounds, self._prices[request.llm]),
         )
-        return Call(inserted.lastrowid or 0, request, self.worst_cost(request), now, llm.price)
+        return call
 
-    def _count(self, call: Call, response: Response, usage: Usage, is_batch: bool) -> float:
+    def _count(self, call: Call, response: Response, reply: Reply, is_batch: bool) -> float:
         """Add the call to the tally, and say what it counts against the cap."""
-        name = call.request.llm
+        usage = reply.usage
         cost = cost_of(call.price, usage, call.bounds, response.may_be_billed, is_batch)
-        self._dearest[name] = max(self._dearest.get(name, 0.0), cost.dollars or 0)
+        self.dearest.learn(call.model, call.bounds, reply)
         self.tally.calls += 1
         self.tally.tokens += (usage.input_tokens or 0) + (usage.output_tokens or 0)
         self.tally.dollars += cost.dollars or 0
@@ -170,27 +178,28 @@ class Ledger:
 
     def record(self, call: Call, response: Response, judgement: Judgement) -> None:
         request, (action, reply) = call.request, judgement
-        latency = time.time() - call.started_at
         status = reply.status if action is Action.KEEP else replies.FAILED
-        ending = (status, response.may_be_billed, latency, response.http_status)
-        with self.journal.writing() as db:
-            db.execute(
-                "update calls set status = ?, may_be_billed = ?, latency = ?, http_status = ?, "
-                "error = ?, input_tokens = ?, output_tokens = ?, cached_tokens = ?, "
-                "reasoning_tokens = ? where call_id = ?",
-                (*ending, reply.error, *reply.usage, call.call_id),
-            )
-            if action is Action.KEEP:
-                is_completion = reply.content is not None or reply.finish_reason
-                body = response.body if is_completion else (reply.error or "").encode()
-                # A reply with text is never replaced; a refusal is, when it is asked again.
-                db.execute(
-                    "insert into replies values (?, ?, ?, ?) on conflict do update set "
-                    "call_id = excluded.call_id, status = excluded.status, body = excluded.body "
-                    f"where replies.status in {replies.REFUSALS}",
-                    (request.key, call.call_id, status, body),
-                )
-                self.answered += 1
+        body = response.body if reply.is_completion else (reply.error or "").encode()
+        if action is Action.KEEP and (doubt := self._doubt(call, reply)):
+            self.stop(doubt)
+            status, reply = replies.FAILED, reply._replace(error=f"it came from {reply.model}")
+            aside = (call.call_id, request.key, reply.model, body)
+            self.writer.add("insert or ignore into set_aside values (?, ?, ?, ?)", *aside)
+        elif action is Action.KEEP:
+            self.writer.keep_reply(request.key, call.call_id, status, body)
+            self.answered += 1
+        self.writer.add(
+            "update calls set status = ?, may_be_billed = ?, latency = ?, http_status = ?, "
+            "error = ?, input_tokens = ?, output_tokens = ?, cached_tokens = ?, "
+            "reasoning_tokens = ? where call_id = ?",
+            *(status, response.may_be_billed, time.time() - call.started_at),
+            *(response.http_status, reply.problem, *reply.usage, call.call_id),
+        )
+
+    def _doubt(self, call: Call, reply: Reply) -> PipelineError | None:
+        if not reply.model or call.request.variant == PROBE:
+            return None
+        return self._weights.doubt_reply(call.model, call.request, reply.model, self.writer)
 
 
 def _held(call: Call) -> float:

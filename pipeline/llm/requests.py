@@ -13,6 +13,7 @@ from pipeline.project import Project
 
 # Changing how a key is made orphans every paid reply: tests pin it.
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str).encode
+PROBE = "probe"  # The variant and the revision of a harmless prompt.
 _TEMPLATE_TOKENS = 64  # What a server's chat template may add.
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".gguf", ".jinja", ".model", ".txt")
 
@@ -35,6 +36,10 @@ class Request(NamedTuple):
     @property
     def input_guess(self) -> int:
         return len(self.body) // 4
+
+    @property
+    def has_system_turn(self) -> bool:
+        return b'"role":"system"' in self.body
 
 
 def request_body(
@@ -61,13 +66,16 @@ def request_key(body: bytes, revision: str, sample: int) -> str:
 def probe_for(request: Request) -> Request:
     """A harmless prompt with the same settings. If it is answered, they are not at fault."""
     messages = [{"role": "user", "content": "Reply with the word OK."}]
+    if request.has_system_turn:
+        messages.insert(0, {"role": "system", "content": "Be brief."})
     body = _canonical(json.loads(request.body) | {"messages": messages}).encode()
-    key = request_key(body, "probe", 0)
-    return request._replace(key=key, body=body, subject=None, revision="probe", sample=0)
+    key = request_key(body, PROBE, 0)
+    return Request(key, request.llm, body, request.max_tokens, None, PROBE, PROBE)
 
 
 def llm_identity(project: Project, name: str) -> list[object]:
-    return [*project.target.llms[name].result_settings(), revision_of(project, name)]
+    llm = project.target.llms[name]
+    return [*llm.result_settings(), revision_of(project, name), llm.normal_finish_reasons]
 
 
 def revision_of(project: Project, name: str) -> str:

@@ -1,56 +1,31 @@
 """Sending one LLM's requests through a sliding window, and trying again when that can help."""
 
 import asyncio
-import json
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Protocol
 
 from pipeline.errors import PipelineError
 from pipeline.llm import replies
-from pipeline.llm.faults import Action, Judgement, Response, judge
+from pipeline.llm.faults import REWORDINGS, Action, Judgement, Response, judge
 from pipeline.llm.ledger import Call, Ledger
-from pipeline.llm.requests import Request, probe_for
-from pipeline.llm.settings import Llm
-from pipeline.llm.throttle import Pace, Window, backoff
+from pipeline.llm.peer import Peer
+from pipeline.llm.replies import Reply
+from pipeline.llm.requests import PROBE, Request, probe_for
+from pipeline.llm.throttle import Window, backoff
 
 _LONGEST_RETRY_AFTER = 600  # A longer wait stops the run instead.
 _RATE_LIMITS_PER_ATTEMPT = 4  # This many "slow down" answers use up one attempt.
 UNREACHABLE_AT_START, UNREACHABLE_LATER = 2, 8  # Seconds until a dead endpoint stops the run.
 _FAILURES_IN_A_ROW = 8
 _DROPS_AT_START = 8  # With no response between them, these call for a probe.
+# With no usable reply between them, so many unusable ones show that a setting is at fault:
+_UNUSABLE_AT_START, _UNUSABLE_IN_ALL = 32, 8
 
 
 class Engine(Protocol):
     async def send(self, body: bytes) -> Response: ...
     async def close(self) -> None: ...
-
-
-@dataclass
-class Peer:
-    """What a build has learned about an LLM; it lasts from one model to the next."""
-
-    name: str
-    llm: Llm
-    pace: Pace
-    renames_cap: bool = False
-
-    def body(self, request: Request) -> bytes:
-        if not self.renames_cap:
-            return request.body
-        body = json.loads(request.body)
-        body["max_completion_tokens"] = body.pop("max_tokens")
-        return json.dumps(body).encode()
-
-    def rename_cap(self, ledger: Ledger) -> None:
-        if not self.renames_cap:
-            ledger.reporter.say(f"{self.name} refuses max_tokens: sending max_completion_tokens.")
-            self.renames_cap = True
-
-    def error(self, cause: str | None) -> PipelineError:
-        place = ", ".join(self.llm.base_url) or "in-process"
-        return PipelineError(f"LLM '{self.name}' ({self.llm.model}, {place}): {cause}")
 
 
 class Sender:
@@ -68,10 +43,26 @@ class Sender:
         self._started_at = time.time()
         self._probing = asyncio.Lock()
         self._probe_passed_at = 0.0
+        self._has_answered = False
+        self._is_on_trial = not self._has_answered_before()
+        self._unusable: list[Reply] = []  # While on trial.
+        self._held: list[tuple[Call, Response, Judgement]] = []  # Refusals, until the trial ends.
+        self._is_paused = False
 
     async def run(self, requests: Iterator[Request]) -> None:
+        try:
+            await self._work_through(requests)
+            if self._is_on_trial and not self._ledger.stop_reason:
+                self._judge_trial()
+            if self._is_paused and not self._ledger.stop_reason:
+                self._is_paused = False
+                await self._work_through(requests)
+        finally:
+            await self._engine.close()
+
+    async def _work_through(self, requests: Iterator[Request]) -> None:
         async def work() -> None:
-            for request in requests:
+            while not self._is_paused and (request := next(requests, None)):
                 if self._failures_in_a_row >= _FAILURES_IN_A_ROW:
                     last = next(reversed(self._ledger.failures.values()))
                     self._ledger.stop(self._peer.error(f"every request fails: {last}"))
@@ -83,33 +74,31 @@ class Sender:
                     self._ledger.stop(error)
 
         # Twice the window, so that requests waiting to be tried again leave it full.
-        try:
-            await asyncio.gather(*(work() for _ in range(2 * self._peer.llm.concurrency)))
-        finally:
-            await self._engine.close()
+        await asyncio.gather(*(work() for _ in range(2 * self._peer.llm.concurrency)))
 
     async def _settle(self, request: Request, is_probe: bool = False) -> bool:
         """Send until there is a reply to keep, or give up for this build."""
         attempts, sends, kept_before = 0.0, 0, self._kept
         while True:
-            renamed_before = self._peer.renames_cap
+            rewordings = self._peer.rewordings
             if not (sent := await self._send(request)):
                 return False
             call, response, (action, reply) = sent
-            if is_probe and reply.status in replies.REFUSALS:
-                raise self._peer.error(f"a harmless prompt fails too: {reply.error}")
-            if action is Action.EXAMINE:
-                if await self._accepts_settings(request):
-                    action = Action.KEEP
-                self._ledger.record(call, response, Judgement(action, reply))
+            if is_probe and _is_bare_refusal(reply):
+                cause = f"a harmless prompt fails too: {reply.error}"
+                raise self._peer.refusal(cause, reply, self._ledger.caps)
+            if action is Action.EXAMINE and await self._accepts_settings(request, reply):
+                action = Action.KEEP
             if action is Action.KEEP:
+                if not is_probe:
+                    self._keep(call, response, reply)
                 self._failures_in_a_row = 0
                 self._kept += 1
                 return True
-            if action is Action.RENAME_CAP and not renamed_before:
-                self._peer.rename_cap(self._ledger)
+            if action in REWORDINGS and action not in rewordings:
+                self._peer.reword(action, self._ledger.reporter)
                 continue
-            if action in (Action.STOP, Action.RENAME_CAP):
+            if action in (Action.STOP, *REWORDINGS):
                 raise self._peer.error(reply.error)
             if (response.retry_after or 0) > _LONGEST_RETRY_AFTER:
                 raise self._peer.error(f"asked to wait {response.retry_after:.0f} s: {reply.error}")
@@ -135,11 +124,10 @@ class Sender:
         async with self._window:
             if delay := self._peer.pace.delay(request):
                 await ledger.sleep(delay)
-            if not await ledger.budget.wait_for_room(ledger.worst_cost(request)):
+            if not await ledger.budget.wait_for_room(lambda: ledger.dearest.of(request)):
                 ledger.stop_at_cap()
-            if ledger.stop_reason:
+            if ledger.stop_reason or not (call := await ledger.open(request)):
                 return None
-            call = ledger.open(request)
             self._in_flight += 1
             try:
                 response = await self._engine.send(self._peer.body(request))
@@ -147,10 +135,13 @@ class Sender:
                 ledger.stop(error)
                 response = Response(None, str(error).encode("utf-8", "replace"), was_sent=False)
             self._in_flight -= 1
-            judgement = judge(response, request)
+            judgement = judge(response, request, self._peer.llm.normal_finish_reasons)
             if judgement.action is Action.STOP:  # Before the window lets another request go.
                 ledger.stop(self._peer.error(judgement.reply.error))
-            ledger.close(call, response, judgement)
+            # A refusal is not the row's outcome before `_keep` says so.
+            is_open = _is_bare_refusal(judgement.reply)
+            booked = judgement._replace(action=Action.EXAMINE) if is_open else judgement
+            ledger.close(call, response, booked)
             if response.was_sent:
                 self._unreachable_since = None
                 self._has_responded |= response.http_status is not None
@@ -161,8 +152,44 @@ class Sender:
                 self._window.shrink(call.started_at)
         return call, response, judgement
 
-    async def _accepts_settings(self, request: Request) -> bool:
+    def _keep(self, call: Call, response: Response, reply: Reply) -> None:
+        """An LLM is on trial until its first usable reply in this role."""
+        if _is_bare_refusal(reply):
+            self._held.append((call, response, Judgement(Action.KEEP, reply)))
+        if reply.status == replies.CUT_OFF or not reply.problem:
+            self._has_answered, self._is_on_trial = True, False
+        if not self._is_on_trial:
+            self._release()
+            return
+        self._unusable.append(reply)
+        # Refusals outrun answers, so those in flight are awaited.
+        self._is_paused |= len(self._unusable) >= _UNUSABLE_AT_START
+
+    def _judge_trial(self) -> None:
+        if len(self._unusable) < _UNUSABLE_IN_ALL:
+            self._release()
+            return
+        last = self._unusable[-1]
+        cause = f"none of its first {len(self._unusable)} replies is usable: {last.problem}"
+        self._ledger.stop(self._peer.refusal(cause, last, self._ledger.caps))
+
+    def _release(self) -> None:
+        while self._held:
+            self._ledger.record(*self._held.pop())
+
+    def _has_answered_before(self) -> bool:
+        return bool(
+            self._ledger.journal.read(
+                f"select 1 from calls where status in {replies.ANSWERED} and error is null "
+                "and role = ? and model = ? and variant != ? order by call_id desc limit 1",
+                *(self._ledger.role, self._peer.llm.model, PROBE),
+            )
+        )
+
+    async def _accepts_settings(self, request: Request, refusal: Reply) -> bool:
         """Whether a harmless prompt with the same settings is answered: then the prompt is why."""
+        if refusal.status == replies.TOO_LONG and (self._has_answered or self._probe_passed_at):
+            return True
         refused_at = time.monotonic()
         async with self._probing:
             if self._probe_passed_at < refused_at:
@@ -193,6 +220,10 @@ class Sender:
             "select 1 from calls where request_key = ? and status = 'failed' and started_at < ?",
             request.key,
             self._started_at,
-        ).fetchone()
+        )
         # Requests that always fail say nothing about the server, and must not block the rest.
         self._failures_in_a_row += not failed_before
+
+
+def _is_bare_refusal(reply: Reply) -> bool:
+    return reply.status in replies.REFUSALS and not reply.is_completion

@@ -1,5 +1,7 @@
 """One entry of `llms` in profiles.yml."""
 
+import re
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -47,6 +49,9 @@ class Llm(Settings):
     base_url: OneOrMany = []
     api_key: SecretStr | None = None
     api_version: str | None = None
+    headers: dict[str, SecretStr | None] = {}  # None: its variable is not set.
+    address_varies: bool = False
+    normal_finish_reasons: list[str | None] = []
     concurrency: int = Field(16, ge=1, le=4096)
     requests_per_minute: float | None = Field(None, gt=0)
     tokens_per_minute: float | None = Field(None, gt=0)
@@ -74,10 +79,11 @@ class Llm(Settings):
         if self.batch and len(self.base_url) > 1:
             raise ValueError("`batch: true` takes one base_url")
         if self.api_key:
-            key = self.api_key.get_secret_value().strip()
-            if not (key.isascii() and key.isprintable()):
-                raise ValueError("api_key holds a character that cannot be sent in a header")
-            self.api_key = SecretStr(key)
+            self.api_key = _sendable("api_key", self.api_key)
+        for name, value in self.headers.items():
+            if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
+                raise ValueError("headers: a name takes only letters, digits and hyphens")
+            self.headers[name] = value and _sendable(f"headers.{name}", value)
         for name in _SET_BY_THE_PIPELINE:
             if name in self.extra_body:
                 raise ValueError(f"extra_body cannot set '{name}': it has a setting or a variable")
@@ -88,7 +94,39 @@ class Llm(Settings):
         """Whether the profile overrides the stages' temperature; null means never send one."""
         return "temperature" in self.model_fields_set
 
+    @property
+    def key(self) -> str:
+        """Never empty: the SDK would send $OPENAI_API_KEY to whatever server this is."""
+        return (self.api_key and self.api_key.get_secret_value()) or "none"
+
+    @property
+    def all_headers(self) -> dict[str, str]:
+        headers = {"authorization": f"Bearer {self.key}"}
+        if self.api_version:
+            headers["api-key"] = self.key
+        own = {name.lower(): each.get_secret_value() for name, each in self.headers.items() if each}
+        return {name.title(): value for name, value in (headers | own).items()}
+
+    @cached_property
+    def secrets(self) -> list[str]:
+        """The key, and each header's value without a scheme such as `Bearer`."""
+        values = (
+            each.get_secret_value() for each in (self.api_key, *self.headers.values()) if each
+        )
+        return [re.sub(r"(?i)^(bearer|basic|token) +", "", value) for value in values]
+
     def result_settings(self) -> list[object]:
         """The settings that can change a reply."""
         temperature = [self.temperature] if self.fixes_temperature else []
         return [self.model, self.revision, temperature, self.extra_body]
+
+
+def root_of(base_url: str) -> str:
+    return base_url.rstrip("/").removesuffix("/chat/completions")
+
+
+def _sendable(name: str, secret: SecretStr) -> SecretStr:
+    value = secret.get_secret_value().strip()
+    if not (value.isascii() and value.isprintable()):
+        raise ValueError(f"{name} holds a character that cannot be sent in a header")
+    return SecretStr(value)

@@ -1,21 +1,92 @@
-"""Separate a reply's inline thinking from its answer."""
+"""Separate a model's thinking from its answer."""
 
 import re
+from typing import Any
 
-_NAME = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning)"
-_TAG = re.compile(
-    rf"""(?=[<\[◁])(?:
-      (?P<opening> <\|?{_NAME}\|?> | \[think(?:ing)?\] | ◁think▷
-        | <\|(?:begin_of_thought|start_thinking)\|> | <\|channel\|>analysis<\|message\|> )
-    | <\|?/{_NAME}\|?> | \[/think(?:ing)?\] | ◁/think▷
-    | <\|(?:end_of_thought|end_thinking)\|>
-    | (?:<\|end\|><\|start\|>assistant)?<\|channel\|>final<\|message\|>
-    )""",
-    re.IGNORECASE | re.VERBOSE,
+_TAGS = ("think", "thinking", "thought", "thoughts", "reasoning", "scratchpad")
+
+# How models and servers set thinking apart. To teach the pipeline another way, add a row.
+MARKS = [  # In the text: what opens the thinking, and what closes it.
+    *((f"<{tag}>", f"</{tag}>") for tag in _TAGS),  # With a prefix too, as in <seed:think>.
+    *((f"<|{tag}|>", f"<|/{tag}|>") for tag in _TAGS),
+    ("[THINK]", "[/THINK]"),  # Magistral
+    ("[THINKING]", "[/THINKING]"),
+    ("◁think▷", "◁/think▷"),  # Kimi
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),  # OpenThinker
+    ("<|START_THINKING|>", "<|END_THINKING|>"),  # Command
+    ("<|inner_prefix|>", "<|inner_suffix|>"),  # Apertus
+    ("<unused94>thought", "<unused95>"),  # MedGemma
+    ("<unused94>", "<unused95>"),
+    ("<|channel>thought", "<channel|>"),  # Gemma 4
+    ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),  # gpt-oss
+    ("<|channel|>commentary<|message|>", "assistantfinal"),  # The latter without special tokens
+    ("Here is my thought process:", "Here is my response:"),  # Granite
+    ("Here are my reasoning steps:", "[BEGIN FINAL RESPONSE]"),  # Apriel
+]
+FRAMES = [  # Around the thinking or the answer, and part of neither.
+    *("<|start|>assistant", "<|end|>", "<|return|>", "<end_of_turn>", "<turn|>"),
+    *("<|begin_of_solution|>", "<|end_of_solution|>", "<|START_RESPONSE|>", "<|END_RESPONSE|>"),
+    "[END FINAL RESPONSE]",
+]
+FIELDS = (  # Of a message, or the `type` of one of its parts.
+    *("reasoning", "reasoning_content", "reasoning_text", "reasoning_details"),
+    *("thinking", "thinking_blocks", "redacted_thinking", "thought", "think"),
 )
+
+
+def _any_of(marks: list[str]) -> str:
+    """Bracketed marks match in any letter case."""
+    patterns = (
+        re.escape(mark) if mark[0].isalpha() else f"(?i:{re.escape(mark)})"
+        for mark in sorted(set(marks), key=lambda mark: (-len(mark), mark))
+    )
+    return re.sub(rf"(</?)(?=(?:{'|'.join(_TAGS)})>)", r"\1(?:\\w{1,12}[:_])?", "|".join(patterns))
+
+
+_OPENINGS, _CLOSINGS = (list(marks) for marks in zip(*MARKS, strict=True))
+_HINTS = {mark if mark[0].isalpha() else mark[0] for mark in _OPENINGS + _CLOSINGS}
+_TAG = re.compile(
+    f"(?=[{re.escape(''.join({hint[0] for hint in _HINTS}))}])"
+    f"(?:(?P<opening>{_any_of(_OPENINGS)})|{_any_of(_CLOSINGS)})"
+)
+_FRAME = re.compile(_any_of(FRAMES))
+# Without special tokens, gpt-oss opens with its channel's name and no space after it.
+_BARE_CHANNEL = re.compile(r"\s*analysis(?=[^\s:;,.\-]|.*assistantfinal)", re.DOTALL)
 _QUOTES = {"``", '""', "''", "“”", "‘’", "()"}
 _SENTENCE_SO_FAR = re.compile(r"[\w,:] \Z")
 _SENTENCE_GOES_ON = re.compile(r" [a-z]|[.,;:?]")
+_SENTENCE_ENDED = re.compile(r"[.!?] ?\Z")
+
+
+def split_message(message: dict[str, Any]) -> tuple[str, str]:
+    """The thinking and the answer of a chat message. Thinking never stands in for an answer."""
+    content = message.get("content")
+    parts = content if isinstance(content, list) else [content]
+    inline, answer = split_thinking(_text([part for part in parts if not _is_thought(part)]))
+    thoughts = [*map(message.get, FIELDS), list(filter(_is_thought, parts))]
+    thinking = next(filter(None, (_text(each).strip() for each in thoughts if each)), "")
+    answer = answer.strip()
+    # A server's parser may miss the closing mark, or copy unfinished thinking into both fields.
+    before, after = split_thinking(thinking)
+    if before and not answer:
+        return before, after
+    if answer and answer == thinking:
+        return thinking, ""
+    return (before if before and not after else thinking) or inline or "", answer
+
+
+def _is_thought(part: object) -> bool:
+    return isinstance(part, dict) and (part.get("type") in FIELDS or part.get("thought") is True)
+
+
+def _text(value: object) -> str:
+    """Parts are joined exactly as they came: a space may end one or begin the next."""
+    if isinstance(value, list):
+        return "".join(map(_text, value))
+    if isinstance(value, dict):
+        names = ("text", *FIELDS, "content", "summary")
+        return next(filter(None, (_text(value.get(name)) for name in names)), "")
+    return value if isinstance(value, str) else ""
 
 
 def split_thinking(text: str) -> tuple[str | None, str]:
@@ -24,7 +95,9 @@ def split_thinking(text: str) -> tuple[str | None, str]:
     The opening tag may be missing (the chat template wrote it), and so may the closing one (the
     reply was cut off, and the answer is empty). A tag that is only quoted is ordinary text.
     """
-    if "<" not in text and "[" not in text and "◁" not in text:
+    if bare := _BARE_CHANNEL.match(text):
+        text = f"<think>{text[bare.end() :]}"
+    if not any(hint in text for hint in _HINTS):
         return None, text
     thoughts: list[str] = []
     answers: list[str] = []
@@ -39,8 +112,9 @@ def split_thinking(text: str) -> tuple[str | None, str]:
         if is_fenced or _is_quoted(text, tag):
             continue
         if tag["opening"]:
-            starts_line = tag.start() == position or _starts_line(text, tag.start())
-            if not starts_line or (fences % 2 == 1 and not is_thinking):
+            start = tag.start()
+            is_apart = _starts_line(text, start) or _SENTENCE_ENDED.search(text, start - 2, start)
+            if not (start == position or is_apart) or (fences % 2 == 1 and not is_thinking):
                 continue
             (thoughts if is_thinking else answers).append(text[position : tag.start()])
             is_thinking = True
@@ -83,4 +157,5 @@ def _has_more(text: str, index: int) -> bool:
 
 
 def _join(parts: list[str]) -> str:
-    return "\n\n".join(filter(None, (part.lstrip("\ufeff").strip() for part in parts)))
+    bare = (_FRAME.sub("", part).lstrip("\ufeff").strip() for part in parts)
+    return "\n\n".join(filter(None, bare))

@@ -180,6 +180,6 @@ def _public(session: Session, name: str, value: Any) -> Any:
     if not isinstance(value, str):
         return value
     llms = session.project.target.llms.values()
-    is_key = any(llm.api_key and llm.api_key.get_secret_value() == value for llm in llms)
+    is_key = any(value in llm.secrets for llm in llms)
     is_place = _LOCAL_PATH.match(value) or _ADDRESS.search(value)
     return _HIDDEN if is_key or is_place or _SECRET_NAME.search(name) else value

@@ -16,6 +16,7 @@ from pipeline.llm import replies
 from pipeline.reporter import counted, duration
 from pipeline.run.checks import TestFailure
 from pipeline.run.freshness import Freshness
+from pipeline.run.lost_replies import require_whole_journal
 from pipeline.run.materialize import Materializer
 from pipeline.run.preflight import preflight
 from pipeline.run.session import Session
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from pipeline.llm.backlog import Backlog
     from pipeline.llm.drain import Drainer
     from pipeline.llm.function import Pass
+    from pipeline.run.repayment import Guard
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class BuildOptions:
     full_refresh: bool = False
     retry_refused: bool = False
     abandon_batches: bool = False
+    same_weights: bool = False
 
 
 class Build:
@@ -48,7 +51,6 @@ class Build:
         self._tables = Materializer(manifest, session, self._freshness)
         self._waiting: list[Model] = []
         self._has_warned_of_cap = False
-        self._repaid: set[str] = set()
         self._counted_ahead: dict[str, Backlog] = {}
         self._counts: Counter[str] = Counter()
         self._failed_tests: list[str] = []
@@ -57,16 +59,18 @@ class Build:
     def run(self, selected: list[Model]) -> bool:
         """Whether anything was built."""
         started = time.monotonic()
+        records = self._freshness.records
         has_batches = not self._options.offline and self._open_batches()
         if has_batches:
             self._drainer.collect_ended_batches(self._options.abandon_batches)
-        records = self._freshness.records
         stale = self._manifest.in_order(self._freshness.stale(selected, self._options.full_refresh))
+        require_whole_journal(self._session, records, is_thorough=bool(stale))
         if any(model.role for model in stale) and not self._options.offline:
             from pipeline.run.spending import require_prices_and_keys
 
             require_prices_and_keys(self._session.project, stale)
         preflight(self._manifest, self._session, stale, records)
+        self._confirm_weights(selected, will_run=any(model.role for model in stale))
         if len(selected) == len(self._manifest.models):
             for name in sorted(records.keys() - self._manifest.models.keys()):
                 self._tables.drop(name)
@@ -91,6 +95,18 @@ class Build:
                 self._say(f"Batches still open: {count}. They run on; a later build collects them.")
         self._summarize(selected, time.monotonic() - started)
         return bool(self._counts["built"])
+
+    def _confirm_weights(self, selected: list[Model], will_run: bool) -> None:
+        project, options = self._session.project, self._options
+        if names := project.target.llms_of(model.role for model in selected):
+            from pipeline.llm.weights import Weights
+
+            weights = Weights(project, self._session.journal)
+            if options.offline and not options.same_weights:
+                for doubt in weights.doubts(names):
+                    self._say(f"Warning: {doubt}")
+            else:
+                weights.confirm(names, options.same_weights, will_run)
 
     def _open_batches(self) -> int:
         has_journal = self._session.project.journal_path.exists()
@@ -146,15 +162,21 @@ class Build:
         options, session = self._options, self._session
         work = self._tables.work(model, fingerprint, may_reuse=not options.full_refresh)
         calls = self._begin_collecting() if model.role else None
+        if calls:
+            calls.backlog.kept_keys.update(self._tables.kept_requests(model, work))
         record = self._tables.build(model, work, calls, options.offline)
         notes = []
+        if calls and record and calls.backlog.kept_keys:
+            self._guard.settle(self._guard.exchange(model, calls.backlog), 0)
         if calls and not record:
             backlog = calls.backlog
-            self._confirm_spending(model, backlog)
+            exchange = self._guard.exchange(model, backlog)
+            self._confirm_spending(model, backlog, self._guard.objection(exchange))
             self._counts["calls"] += 1
             session.warehouse.detach()
-            ledger = self._drainer.drain(model.name, model.role or "", backlog)
+            ledger = self._drainer.drain(model.name, model.role or "", _caps(model), backlog)
             backlog.close()
+            self._guard.settle(exchange, ledger.answered)
             if ledger.stop_reason:
                 with suppress(Stopped):  # Only `costs` needs it now, and that is worth no wait.
                     session.warehouse.attach(timeout=0)
@@ -175,12 +197,9 @@ class Build:
         options = self._options
         return self._session.llm.begin(retry_refused=options.retry_refused and not options.offline)
 
-    def _confirm_spending(self, model: Model, backlog: Backlog) -> None:
-        from pipeline.run.spending import repayment
-
-        reason = not self._options.yes and repayment(self._session, model, backlog, self._repaid)
-        if reason:
-            raise PipelineError(f"{reason} Undo the change, or build with --yes.")
+    def _confirm_spending(self, model: Model, backlog: Backlog, objection: str | None) -> None:
+        if objection and not self._options.yes:
+            raise PipelineError(f"{objection} Undo the change, or build with --yes.")
         if self._session.project.target.max_cost is None or self._has_warned_of_cap:
             return
         if warning := self._shortfall(model, backlog):
@@ -210,6 +229,12 @@ class Build:
         return shortfall(session, estimator, [estimator.estimate(m, backlogs) for m in callers])
 
     @cached_property
+    def _guard(self) -> Guard:
+        from pipeline.run.repayment import Guard
+
+        return Guard(self._manifest, self._session.journal)
+
+    @cached_property
     def _drainer(self) -> Drainer:
         from pipeline.llm.drain import Drainer
 
@@ -235,3 +260,10 @@ class Build:
                 f"{counted(counts['failed'], 'call')} failed for a passing reason, so the tables "
                 "are incomplete. The errors are in llm_calls. Build again to send only those."
             )
+
+
+def _caps(model: Model) -> str:
+    """The variables that set the token cap of a model's requests, as far as their names tell."""
+    variables = model.query.vars.items()
+    caps = [f"{name} ({value})" for name, value in variables if name.endswith(("tokens", "factor"))]
+    return " or ".join(caps) or f"max_tokens in {model.where}"

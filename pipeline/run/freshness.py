@@ -53,7 +53,9 @@ class Freshness:
             llms = {
                 name: llm_identity(project, name) for name in project.target.llms_for(model.role)
             }
-            parts["its LLM"] = digest(llms, _code("llm/replies.py", "llm/thinking.py"))
+            parts["its LLM"] = digest(
+                llms, _code("llm/replies.py", "llm/thinking.py", "llm/usage.py")
+            )
         return parts | self._versions(model.parents)
 
     def checks(self, model: Model) -> str:

@@ -6,13 +6,16 @@ from pipeline.compile.manifest import Manifest
 from pipeline.compile.model import Model
 from pipeline.llm.backlog import Backlog
 from pipeline.llm.budget import spent
+from pipeline.llm.weights import Weights
 from pipeline.reporter import counted, dollars
 from pipeline.run.estimates import Estimate, Estimator
 from pipeline.run.freshness import Freshness
+from pipeline.run.lost_replies import require_whole_journal
 from pipeline.run.materialize import Materializer
 from pipeline.run.preflight import preflight
+from pipeline.run.repayment import Guard
 from pipeline.run.session import Session
-from pipeline.run.spending import repayment, shortfall
+from pipeline.run.spending import shortfall
 
 
 @dataclass
@@ -26,6 +29,7 @@ def make_plan(manifest: Manifest, session: Session, selected: list[Model]) -> Pl
     freshness = Freshness(manifest, session)
     reasons = freshness.stale(selected)
     stale = manifest.in_order(reasons)
+    require_whole_journal(session, freshness.records, is_thorough=bool(stale))
     preflight(manifest, session, stale, freshness.records)
     callers = [model for model in stale if model.role]
     estimator = Estimator(manifest, session, dict(freshness.records))
@@ -44,9 +48,11 @@ def make_plan(manifest: Manifest, session: Session, selected: list[Model]) -> Pl
     for model in manifest.models.values():
         if model.config.row_name and (each := estimator.per_row(model.name)) is not None:
             notes.append(f"Measured so far: {dollars(each)} per {model.config.row_name}.")
-    repaid: set[str] = set()
+    names = session.project.target.llms_of(model.role for model in selected)
+    notes += Weights(session.project, session.journal).doubts(names)
+    guard = Guard(manifest, session.journal)
     for model in callers:
-        if warning := repayment(session, model, backlogs[model.name], repaid):
+        if warning := guard.objection(guard.exchange(model, backlogs[model.name])):
             notes.append(f"{warning} The build needs --yes.")
     if warning := shortfall(session, estimator, list(estimates.values())):
         notes.append(warning)
@@ -63,8 +69,9 @@ def _collect(
     tables = Materializer(manifest, session, freshness)
     for model in (model for model in stale if model.name in needed):
         session.reporter.start(f"Planning {model.name}")
-        if model.role:
-            backlogs[model.name] = session.llm.begin().backlog
-        tables.preview(model)
+        calls = session.llm.begin() if model.role else None
+        if calls:
+            backlogs[model.name] = calls.backlog
+        tables.preview(model, calls)
     session.reporter.finish()
     return backlogs

@@ -8,7 +8,7 @@ from pipeline import sql
 from pipeline.compile.manifest import Manifest
 from pipeline.compile.model import Model
 from pipeline.errors import PipelineError, suggestion
-from pipeline.profile import FILE_NAME
+from pipeline.profile import DEFAULTED_ROLES, FILE_NAME
 from pipeline.run.checks import described_columns
 from pipeline.run.distinct_keys import keyed_work
 from pipeline.run.session import Session
@@ -67,6 +67,11 @@ def _check_keys(session: Session, model: Model) -> None:
 
 def _check_role(manifest: Manifest, model: Model) -> None:
     target = manifest.project.target
+    if model.role and model.role not in (known := {*DEFAULTED_ROLES, *target.roles}):
+        raise PipelineError(
+            f"{model.where}: the role '{model.role}' is not defined. Set roles.{model.role} in "
+            f"{FILE_NAME}, or use another.{suggestion(model.role, known)}"
+        )
     if model.role and model.config.needs_llm and not target.llms_for(model.role):
         hint = suggestion("", target.llms) if target.llms else " Add one under `llms`."
         raise PipelineError(

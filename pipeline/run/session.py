@@ -15,11 +15,12 @@ import duckdb
 
 from pipeline import sql
 from pipeline.errors import Interrupted, PipelineError
+from pipeline.hashing import digest
 from pipeline.inputs import Input
 from pipeline.inputs.resolve import resolve
 from pipeline.project import BUILTIN_LABEL, Project
 from pipeline.reporter import Reporter
-from pipeline.run.warehouse import Warehouse
+from pipeline.run.warehouse import Warehouse, storage_fault
 from pipeline.udf_catalog import UdfCatalog, UdfEntry
 
 if TYPE_CHECKING:
@@ -27,8 +28,6 @@ if TYPE_CHECKING:
     from pipeline.llm.function import LlmFunction
     from pipeline.llm.journal import Journal
     from pipeline.run.udfs import Udfs
-
-_SCRATCH = ".pipeline-scratch-"
 
 
 class _UnknownSource(PipelineError):
@@ -57,8 +56,9 @@ class Session:
         folder = project.warehouse_path.parent
         if is_writable:
             folder.mkdir(parents=True, exist_ok=True)
+        self._scratch_prefix = f".scratch-{digest(project.root)[:12]}-"  # Projects share folders.
         self.scratch = self._cleanup.enter_context(
-            tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=folder if is_writable else None)
+            tempfile.TemporaryDirectory("", self._scratch_prefix, folder if is_writable else None)
         )
         settings = {"memory_limit": project.target.memory_limit, "temp_directory": self.scratch}
         settings["threads"] = str(project.target.thread_count)
@@ -76,8 +76,10 @@ class Session:
             on_failure.pop_all()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object = None, error: object = None, __: object = None) -> None:
         self._cleanup.close()
+        if isinstance(error, Exception) and (fault := storage_fault(self.project, error)):
+            raise fault from None
 
     @cached_property
     def journal(self) -> Journal:
@@ -106,7 +108,7 @@ class Session:
 
     def remove_old_scratch(self) -> None:
         """What killed builds left. Only for the holder of the build lock."""
-        for folder in Path(self.scratch).parent.glob(f"{_SCRATCH}*"):
+        for folder in Path(self.scratch).parent.glob(f"{self._scratch_prefix}*"):
             if folder.name != Path(self.scratch).name:
                 shutil.rmtree(folder, ignore_errors=True)
 
@@ -200,6 +202,8 @@ class Session:
                 cause, self.udfs.error = self.udfs.error, None
             if isinstance(cause, KeyboardInterrupt) or "Query interrupted" in str(error):
                 raise Interrupted from None
+            if fault := storage_fault(self.project, cause or error):
+                raise fault from None
             if isinstance(cause, PipelineError):
                 raise type(cause)(f"{where}: {cause}") from None
             if not isinstance(error, duckdb.Error):

@@ -11,7 +11,7 @@ from typing import Any
 import duckdb
 
 from pipeline import sql
-from pipeline.errors import PipelineError, Stopped
+from pipeline.errors import NO_ROOM, PipelineError, Stopped, disk_full
 from pipeline.project import Project
 from pipeline.reporter import Reporter
 
@@ -21,6 +21,8 @@ _ROW_GROUPS = "row_group_size 16384"
 # zstd writes prose faster than FSST. Later formats cannot turn off FSST and keep dictionaries.
 _STORAGE = "storage_version 'v1.2.0'"
 _COMPRESSION = "set zstd_min_string_length = 100; set disabled_compression_methods = 'fsst'"
+_FULL = "No space left on device|quota exceeded|File too large|not enough space|max_temp_dir"
+_DAMAGE = "Corrupt database|Serialization Error|replaying WAL|WAL file"
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Built:
     unanswered: int = 0  # Calls that failed or were not sent.
     refused: int = 0
     subjects: int = 0  # Questions with an answered call.
+    witnesses: list[str] = field(default_factory=list)  # Keys of a few of its replies.
     # Its calls (rows, if it makes none) per question answered in each LLM model upstream.
     shares: dict[str, float] = field(default_factory=dict)
     # What it was built from, for reports: they must not trust the profile as it is now.
@@ -46,6 +49,25 @@ class Built:
     vars: dict[str, Any] = field(default_factory=dict)  # Those that its SQL used.
     role: str | None = None
     llms: dict[str, str] = field(default_factory=dict)  # Name to model.
+
+
+def storage_fault(project: Project, error: BaseException) -> PipelineError | None:
+    """What to do about a full disk or a damaged warehouse, if that is what the error is."""
+    text, path = str(error), project.warehouse_path
+    if getattr(error, "errno", None) in NO_ROOM:
+        return disk_full(getattr(error, "filename", None) or path.parent)
+    if not isinstance(error, duckdb.Error) or isinstance(error, duckdb.ProgrammingError):
+        return None
+    if re.search(_FULL, text):
+        return disk_full(path.parent)
+    is_ours = path.name in text and re.search("not a valid DuckDB|read enough bytes", text)
+    if is_ours or re.search(_DAMAGE, text):
+        name = project.target.path
+        return PipelineError(
+            f"The warehouse {name} is damaged ({text.splitlines()[0][:200]}). Delete it and any "
+            f"{name}.wal, and build: its tables come back from the journal with no call."
+        )
+    return None
 
 
 class Warehouse:
@@ -123,7 +145,10 @@ class Warehouse:
                 return
             except duckdb.Error as error:
                 if not re.search("set lock|another process|file handle conflict", str(error)):
-                    raise PipelineError(f"Cannot open the warehouse {name}: {error}") from None
+                    fault = storage_fault(self._project, error)
+                    raise fault or PipelineError(
+                        f"Cannot open the warehouse {name}: {error}"
+                    ) from None
                 pid = re.search(r"PID \d+", str(error))
                 holder = f"{name} is open in another program" + (f" ({pid[0]})" if pid else "")
             waited = time.monotonic() - started

@@ -123,7 +123,7 @@ class Votes(SqliteFile):
 
     def reviewer_of(self, showing_id: str) -> str | None:
         found = self.read("select reviewer from showings where showing_id = ?", showing_id)
-        return next((str(reviewer) for (reviewer,) in found.fetchall()), None)
+        return next((str(reviewer) for (reviewer,) in found), None)
 
     def cast(
         self,
