@@ -271,6 +271,92 @@ def test_option_texts_that_look_like_something_else(options, reply, expected):
     assert letter(reply, options) == expected
 
 
+DOSES = ["0.5 mg", "5 mg", "-5 mg", ">5 mg", "-0.5 mg", "500 mg"]
+FRAMES = [
+    "{}",
+    "Answer: {}",
+    "Answer: **{}**",
+    "The answer is ${}$.",
+    "\\boxed{{{}}}",
+    "The change that fits is {}.",
+    "The most likely change is {}. It is small.",
+]
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize(
+    ("number", "expected"),
+    [
+        (".5 mg", "A"),
+        ("5 mg", "B"),
+        ("-5 mg", "C"),
+        ("\N{MINUS SIGN}5 mg", "C"),
+        ("\N{EN DASH}5 mg", "C"),
+        (">5 mg", "D"),
+        ("> 5 mg", "D"),
+        ("-.5 mg", "E"),
+        (".05 mg", None),
+        (".500 mg", None),
+        ("-500 mg", None),
+        ("+500 mg", None),
+        ("±5 mg", None),
+        ("<5 mg", None),
+        (">500 mg", None),
+        (">= 5 mg", None),
+        ("minus 500 mg", None),
+        ("1,500 mg", None),
+        ("2-5 mg", None),
+        ("2\N{EN DASH}5 mg", None),
+        ("1/5 mg", None),
+    ],
+)
+def test_a_number_is_read_whole(frame, number, expected):
+    assert letter(frame.format(number), DOSES) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "reply", "expected"),
+    [
+        ([".5 mg", "5 mg"], "Answer: 0.5 mg", "A"),
+        ([".5 mg", "5 mg"], "Answer: 5 mg", "B"),
+        (["2 D", "3 D"], "Answer: -2 D", None),
+        (["10", "5"], "Answer: 10^5", None),
+        (DOSES, "Answer: (B) .5 mg", None),
+        (DOSES, "Answer: (B) -5 mg", None),
+        (DOSES, "Answer: B - 5 mg", "B"),
+        (DOSES, "Answer: B-5 mg", None),
+        (DOSES, "Answer: -> 5 mg", "B"),
+        (DOSES, "The answer is...5 mg", "B"),
+        (DOSES, "Answer: 5 mg. Actually, .5 mg.", "A"),
+        (DOSES, "Answer: 5 mg. Actually, -5 mg.", "C"),
+    ],
+)
+def test_signs_and_points_beside_other_marks(options, reply, expected):
+    assert letter(reply, options) == expected
+
+
+@pytest.mark.parametrize(
+    ("boxed", "expected"),
+    [
+        ("B", "B"),
+        (" B ", "B"),
+        ("\n(B)\n", "B"),
+        ("**B**", "B"),
+        ("B. Metformin", "B"),
+        ("metformin", "B"),
+        ("\\boxed{B}", "B"),
+        ("<5 units", "C"),
+        ("A or B", None),
+        ("A. Metformin", None),
+        ("B cells", None),
+        ("A<|end_of_box|> or <|begin_of_box|>B", None),
+    ],
+)
+def test_reads_glms_box(boxed, expected):
+    reply = f"Her weight leaves <|begin_of_box|>{boxed}<|end_of_box|> standing."
+    assert letter(reply, ["Insulin", "Metformin", "<5 units"]) == expected
+
+
 @pytest.mark.parametrize("chosen", ascii_uppercase)
 def test_takes_every_letter_of_26_options(chosen):
     assert letter(f"Answer: ({chosen})", [f"Dose {number}" for number in range(26)]) == chosen

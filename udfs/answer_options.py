@@ -9,8 +9,15 @@ from typing import NamedTuple
 from udfs.reply_text import plain
 
 # Signs are words: they alone tell "Rh+" from "Rh-" and "< 5" from "> 5".
-_WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[+<>≤≥=%/↑↓]|(?<![\w)])-(?=\d)|(?<=\w)-(?![\w-])")
-_WORD_GOES_ON = re.compile(r"\w|-\w|[,:]\d")
+_WORD = re.compile(
+    r"[^\W\d_]+|\d+(?:\.\d+)?|(?<![\w.)])\.\d+"
+    r"|[+±<>≤≥=%/↑↓]|(?<![\w)])-(?=\.?\d)|(?<=\w)-(?![\w-])"
+)
+_WORD_GOES_ON = re.compile(r"\w|-\w|[,:^–]\d")
+# "5 mg" is not what "-5 mg", "> 5 mg", ".5 mg", "2-5 mg" or "1,005 mg" says.
+_NUMBER_BEGAN = re.compile(
+    r"(?:[-+]|(?<![\w.)])\.|\d[,:/^–]|(?:[<≤≥±]=?|(?<![-=])>=?|\\[lg]eq?|minus|negative) ?)\Z"
+)
 _ARTICLE = re.compile(r"(?:the|an) |a (?!and |or |& )(?=\S+ )", re.IGNORECASE)
 _ASIDE = re.compile(r" \([^()]*\)\.?\Z")
 
@@ -36,7 +43,7 @@ class Options:
             return None
         for words, letters in self._spellings.get(self._fold(first[0]), ()):
             end = self._end_of(words, text, start)
-            if end is not None:
+            if end is not None and not _is_inside_number(first):
                 return Mention(letters, start, end)
         return None
 
@@ -77,6 +84,8 @@ class Options:
         return end + closes_aside
 
     def _fold(self, word: str) -> str:
+        if word[0] == ".":
+            return f"0{word}"
         return word if self._is_case_sensitive else word.lower()
 
     @cached_property
@@ -101,3 +110,10 @@ class Options:
         for words, letters in sorted((shortened | exact).items(), key=lambda item: -len(item[0])):
             spellings.setdefault(words[0], []).append((words, frozenset(letters)))
         return spellings
+
+
+def _is_inside_number(word: re.Match[str]) -> bool:
+    start = word.start()
+    return word[0][-1].isdigit() and bool(
+        _NUMBER_BEGAN.search(word.string, max(start - 9, 0), start)
+    )

@@ -36,14 +36,15 @@ VERDICT = re.compile(
     re.VERBOSE,
 )
 _FILLER = re.compile(
-    r"""(?:[\s:=,#>→…–—•]|\.\.+|-(?!\d)|(?:most\ likely|likely|probably|therefore|thus|clearly
+    r"""(?:[\s:,#→…–—•]|\.\.+|[-=]>|=|-(?!\.?\d)|>(?!=?\ ?\.?\d)
+    |(?:most\ likely|likely|probably|therefore|thus|clearly
     |definitely|actually|indeed|still|simply|then|(?:the\ )?(?:option|choice)s
     |the(?=\ (?:option|letter)))\b){0,24}+""",
     re.IGNORECASE | re.VERBOSE,
 )
 _CORRECTION_FILLER = re.compile(
-    r"(?:[\s,.:!–—-]|(?:no|wait|actually|i think|it's|it is|it should be|it must be|make that)\b)"
-    r"{0,16}+",
+    r"(?:[\s,:!–—]|[.-](?!\.?\d)"
+    r"|(?:no|wait|actually|i think|it's|it is|it should be|it must be|make that)\b){0,16}+",
     re.IGNORECASE,
 )
 _RETRACTION = re.compile(

@@ -26,7 +26,8 @@ _CONCLUDES = re.compile(
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(
-    r"(?:(?:so|therefore|thus|hence|overall|it is|it's)\b[ ,:]*+|[#>•→ ]|- )*+", re.IGNORECASE
+    r"(?:(?:so|therefore|thus|hence|overall|it is|it's)\b[ ,:]*+|[#•→ ]|- |>(?!=? ?\.?\d))*+",
+    re.IGNORECASE,
 )
 _YES_OR_NO = re.compile(r"(?:yes|no|maybe)(?:[,;:]| ?[-–—] )", re.IGNORECASE)
 

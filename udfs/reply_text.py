@@ -11,12 +11,16 @@ _PLAIN_CHARACTERS = (
 )
 _TEX_STYLE = re.compile(r"\\(?:text|math)(?:bf|rm|it|sf|tt)?\s?\{([^{}]{0,400})\}")
 _BOX = re.compile(r"\\(?:boxed|fbox)\s?\{((?:[^{}]|\{[^{}]{0,80}\}){0,400}+)\}")
-_ANSWER_TAG = re.compile(r"<answer>\s*+([^<]{0,800}+)</answer>", re.IGNORECASE)
+_ANSWER_TAG = re.compile(
+    r"<(?:answer|\|begin_of_box\|)>\s*+((?:[^<]|<[ =.\d]){0,800}+)<(?:/answer|\|end_of_box\|)>",
+    re.IGNORECASE,
+)
 _BOLD_LETTER = re.compile(r"\*\*([A-Z])\*\*(?![\w-])")
 _MARKUP = re.compile(
     r"[*`$]+|__+|\\[()\[\],;!]|\\(?=[ %])|</?(?:b|i|u|p|em|strong)>|</s>|<\|\w+\|>"
 )
 _ITALIC = re.compile(r"_(?:(?<!\w_)|(?!\w))")
+_DASH_AS_MINUS = re.compile(r"–(?<![\w)%]–)(?<!\d –)(?=\.?\d)")
 _SPACES = re.compile(r"[ \t]{2,}|\t")
 _BLANK_LINES = re.compile(r"\n\s+")
 # The period of "B. Metformin" or "E. coli" ends no sentence.
@@ -33,16 +37,20 @@ _LABELLED_LINE = re.compile(
 def plain(text: str) -> str:
     """Drop Markdown, TeX, indents and blank lines. A boxed answer becomes ⟦answer⟧."""
     if not text.isascii():
-        text = text.translate(_PLAIN_CHARACTERS)
+        text = _DASH_AS_MINUS.sub("-", text.translate(_PLAIN_CHARACTERS))
     if "\\" in text:
         text = _BOX.sub(r"⟦\1⟧", _TEX_STYLE.sub(r"\1", text))
     if any(mark in text for mark in "*<_\\`$"):
-        text = _BOLD_LETTER.sub(r"(\1)", _ANSWER_TAG.sub(r"⟦\1⟧", text))
+        text = _BOLD_LETTER.sub(r"(\1)", _ANSWER_TAG.sub(_boxed, text))
         text = _ITALIC.sub("", _MARKUP.sub("", text))
     text = text.replace("\r", "\n")
     if "  " in text or "\t" in text:
         text = _SPACES.sub(" ", text)
     return _BLANK_LINES.sub("\n", text).replace(" \n", "\n").strip()
+
+
+def _boxed(tag: re.Match[str]) -> str:
+    return f"⟦{tag[1].rstrip()}⟧"
 
 
 def sentences(text: str) -> list[str]:
