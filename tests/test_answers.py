@@ -280,6 +280,7 @@ FRAMES = [
     "\\boxed{{{}}}",
     "The change that fits is {}.",
     "The most likely change is {}. It is small.",
+    "So the change is:\n{}\nIt is small.",
 ]
 
 

@@ -20,7 +20,8 @@ _CLAUSE_BREAK = re.compile(r"[,;:]|\b(?:but|so|therefore|thus|hence|making|leavi
 _DENIES_NEXT = re.compile(
     r"n't\b|^ ?as\b|\b(?:not|no|non|never|cannot|neither|nor|than|instead of|unlike|over|without"
     r"|against|except|despite|although|though|while|whereas|since|because(?! of)|if|whether|unless"
-    r"|unlikely|less likely|exclud\w+|eliminat\w+|rul\w+ out|avoid\w*|opposed to|compared)\b",
+    r"|unlikely|less likely|exclud\w+|eliminat\w+|rul\w+ out|avoid\w*|opposed to|compared)\b"
+    r"|\bbefore (?:\w+ )?\Z",
     re.IGNORECASE,
 )
 _IS_COMPLEMENT = re.compile(

@@ -52,6 +52,7 @@ _RETRACTION = re.compile(
 )
 _IS_WRONG = re.compile(r" (?:is|was|would be) (?:wrong|incorrect|not (?:right|correct|the answer))")
 _IS_RIGHT = re.compile(r" (?:is|seems|fits) (?:the )?(?:correct|right|best|better)")
+_ARTICLE = re.compile(r"(?:the|an?) ")
 _NOT = re.compile(r"not ", re.IGNORECASE)
 _BUT = re.compile(r"[,;]? ?(?:but(?: rather)?|it is|it's|rather) ", re.IGNORECASE)
 _REFUSAL = re.compile(
@@ -66,6 +67,8 @@ _NOT_THE_REPLYS_OWN = re.compile(
     r"|wrong|incorrect|tempting|another|other|alternative|previous|initial|original|earlier"
     r"|second[ -]best|next best|second|next|not the) \Z"
 )
+# "The next best step" is what a question asks for. "The next best option" is a runner-up.
+_NEXT_STEP = re.compile(r"(?:best|most \w+) (?:step|test|investigation|action|management)\b")
 _CONDITION = re.compile(r"\b(?:if|had|unless|otherwise|were)\b")
 _SUBJECT_START = re.compile(
     r"(?:^[-•# ]*|[,:] |\b(?i:so|that|think|believe|thus|therefore|hence|answer|both) )(?=\(?[A-Z])"
@@ -110,10 +113,27 @@ def implied_choices(text: str, options: Options) -> Iterator[Choice]:
             continue
         else:
             start = _skip(_FILLER, text, cue.end())
-            start += 4 * text.startswith("the ", start)
+            if "\n" in text[cue.end() : start]:
+                continue  # Whether the next line is a choice or starts a list is up to the layout.
             choice = read_choice(text, start, options)
+            if choice is None and (named := options.at(text, _skip(_ARTICLE, text, start))):
+                choice = read_choice(text, named.start, options)
         if choice and choice.fault != "not_an_option":
             yield choice
+
+
+def takes_back(text: str, letter: str, options: Options) -> bool:
+    """Whether the text that follows a choice withdraws it, as in "Wait, that's wrong"."""
+    denied: set[str | None] = set()
+    for cue in _cues(DECLARATION, text):
+        if cue["correction"] or cue["second_thought"]:
+            start = _skip(_CORRECTION_FILLER, text, cue.end())
+            _corrected(text, start, options, denied)
+            if _RETRACTION.match(text, start):
+                return True
+        elif not cue["reversed"]:
+            _declared(text, cue, _skip(_FILLER, text, cue.end()), options, denied)
+    return letter in denied
 
 
 def _ends_run_of_letters(text: str, index: int) -> bool:
@@ -188,7 +208,8 @@ def _subject(text: str, end: int, options: Options) -> Choice | None:
 def _is_supposed(cue: re.Match[str]) -> bool:
     """Whether the statement is a supposition, or someone else's answer."""
     lower, start = cue.string, cue.start()
-    if _NOT_THE_REPLYS_OWN.search(lower, max(start - 40, 0), start):
+    is_next_step = _NEXT_STEP.match(lower, start) and lower.endswith("next ", 0, start)
+    if _NOT_THE_REPLYS_OWN.search(lower, max(start - 40, 0), start) and not is_next_step:
         return True
     return "would" in cue[0] and bool(_CONDITION.search(sentence_so_far(lower, start)))
 

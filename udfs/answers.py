@@ -6,9 +6,10 @@ from typing import TypedDict
 from pipeline.llm.thinking import split_thinking
 from pipeline.udf import udf
 from udfs.answer_choice import SENTENCE_END, Choice, choice_among, read_choice
+from udfs.answer_layout import Layout
 from udfs.answer_options import Options
 from udfs.answer_prose import affirmed_choice
-from udfs.answer_statements import implied_choices, stated_choice
+from udfs.answer_statements import implied_choices, stated_choice, takes_back
 from udfs.reply_text import label_at, labels, plain, sentence_so_far, sentences
 
 _NEXT_QUESTION = re.compile(
@@ -25,9 +26,26 @@ _CONCLUDES = re.compile(
     r"|diagnosis|consistent with|points? to|should)\b",
     re.IGNORECASE,
 )
+_CONTRASTS = re.compile(r"(?:but|however|yet|still|instead|on balance)\b", re.IGNORECASE)
+_ADDS = re.compile(r"\balso\b", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"(?:(?:so|therefore|thus|hence|overall|it is|it's)\b[ ,:]*+|[#•→ ]|- |>(?!=? ?\.?\d))*+",
     re.IGNORECASE,
+)
+_NARROWS = re.compile(
+    r"""\b(?: (?:only|just)\ (?:one|a\ single)(?:\ (?:answer|option|choice))?
+          \ (?:is|(?:can|may|must|is\ to)\ be)
+          \ (?:allowed|required|permitted|chosen|selected|correct)
+    | (?<!not\ )(?<!n't\ )(?:choose|pick|select|asks\ for|allows|requires|expects)
+          \ (?:only\ |just\ )?(?:one|a\ single)
+          (?:\ (?:best\ )?(?:answer|option|choice))?(?=[,.:;\n])
+    | (?:had|have|forced)\ to\ (?:choose|pick)(?=,) | must\ (?:choose|pick)(?=,)
+    | the(?=\ (?:best|most\ (?:likely|specific|appropriate))\ (?:one|of\ the\ two)\b)
+    | (?<!no\ )single(?=\ (?:best|most)\b)
+    | (?:of|between)\ (?:the\ two|these(?:\ two)?|them)
+          (?=,[^.\n]{0,80}\b(?:best|better|(?:most|more)\ (?:likely|specific|appropriate))\b)
+    )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _YES_OR_NO = re.compile(r"(?:yes|no|maybe)(?:[,;:]| ?[-–—] )", re.IGNORECASE)
 
@@ -51,12 +69,22 @@ def parse_answer(reply: str | None, options: list[str] | None) -> ParsedAnswer:
         if stated := stated_choice(part, known):
             if implied["letter"] not in (None, stated.letter):
                 return {"letter": None, "rule": "conflict"}
-            return _parsed(stated, "explicit")
+            return _parsed(_narrowed(stated, part, known), "explicit")
         if implied["letter"] is None:
             implied = _without_statement(part, known)
         if implied["rule"] in ("final_letter", "opening"):
             break
     return implied
+
+
+def _narrowed(stated: Choice, text: str, options: Options) -> Choice:
+    """Several answers become one after "as only one is allowed" or "if I had to pick one"."""
+    cue = _NARROWS.search(text, stated.end) if stated.fault == "several" else None
+    rest = text[cue.end() :].lstrip(" ,.:;\n") if cue else ""
+    if not rest or stated_choice(rest, options):
+        return stated
+    letter = _without_statement(rest, options)["letter"]
+    return Choice(letter) if letter else stated
 
 
 def _parsed(choice: Choice, rule: str) -> ParsedAnswer:
@@ -96,19 +124,30 @@ def _without_statement(text: str, options: Options) -> ParsedAnswer:
     parts = _statements(text, options)
     if not parts:
         return {"letter": None, "rule": "no_answer"}
+    layout = Layout(text, options)
+    announced = list(layout.announced())
     # The end of a list of options is not a choice of the last one.
     has_list = len(set(labels(text))) > 1
-    last_line = text[text.rfind("\n") + 1 :]
+    last_line = layout.lines[-1]
     ends_in_list = has_list and label_at(last_line) is not None
+    is_dismissed = layout.ends_in_dismissal()
     alone = _alone(last_line, options)
     if alone is None and (len(parts[-1]) <= 3 or parts[-1].endswith((".", "!", ")"))):
         alone = _alone(parts[-1], options)
     is_only_letter = len(last_line.strip("(). ")) == 1 and not last_line.endswith(".")
-    if alone and (not ends_in_list or (is_only_letter and _breaks_list(text))):
+    if alone and not is_dismissed and (not ends_in_list or (is_only_letter and _breaks_list(text))):
+        if announced and announced[-1].letter not in (None, alone.letter):
+            return {"letter": None, "rule": "conflict"}
         return _parsed(alone, "final_letter" if _has_letter(parts[-1], alone) else "option_text")
 
-    final = None if ends_in_list else _in_final_statement(text, parts, options)
+    final = None if ends_in_list or is_dismissed else _in_final_statement(text, parts, options)
     is_conclusion = bool(_CONCLUDES.search(parts[-1]))
+    is_last_word = (is_conclusion or _CONTRASTS.match(parts[-1])) and not _ADDS.search(parts[-1])
+    last_word = final if is_last_word else None
+    if announced:
+        return _parsed(_upheld(announced, last_word, text, options), "announced")
+    if opening := layout.opening():
+        return _parsed(_upheld([opening], last_word, text, options), "opening")
     implied = list(implied_choices(text, options))
     if implied and not (final and final.letter and is_conclusion):
         letters = {choice.letter for choice in implied}
@@ -122,6 +161,19 @@ def _without_statement(text: str, options: Options) -> ParsedAnswer:
         is_marked = f"({final.letter})" in parts[-1]
         return _parsed(final, "final_letter" if is_marked else "option_text")
     return {"letter": None, "rule": "no_answer"}
+
+
+def _upheld(choices: list[Choice], final: Choice | None, text: str, options: Options) -> Choice:
+    """Choices that the layout sets apart stand if they agree and nothing later differs."""
+    choice = choices[-1]
+    if len({each.letter for each in choices}) > 1 or choice.letter is None:
+        return Choice(None, choice.fault or "several")
+    rest = text[choice.end :]
+    if takes_back(rest, choice.letter, options):
+        return Choice(None, "retracted")
+    later = [*implied_choices(rest, options), *([final] if final and "\n" in rest else [])]
+    differs = any(each.letter not in (None, choice.letter) for each in later)
+    return Choice(None, "conflict") if differs else choice
 
 
 def _statements(text: str, options: Options) -> list[str]:
