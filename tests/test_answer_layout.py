@@ -4,6 +4,7 @@ from itertools import product
 
 import pytest
 
+from tests.test_answers import cases
 from udfs.answers import parse_answer
 
 VITAMINS = ["Folate", "Thiamine", "Niacin", "Biotin"]
@@ -213,11 +214,6 @@ CHOOSES_NOTHING = """
     Answer: B and C. As only one is allowed, it is not (B).
     Only one answer is allowed. Answer: B and C. The most common is (B).
 """
-
-
-def cases(text):
-    """One reply a line; a bar stands for a line break."""
-    return [line.strip().replace("|", "\n") for line in text.strip().splitlines()]
 
 
 @pytest.mark.parametrize("reply", cases(CHOOSES_B))
