@@ -30,7 +30,7 @@ def only_build(folder: Path) -> Iterator[None]:
 
 def require_shared_locks(folder: Path) -> None:
     """A reader that cannot see a build's locks would undo the build's unfinished writes."""
-    if _foreign_beat(folder):
+    if _foreign_beat(folder) is not None:
         with _lock(folder) as is_ours:
             if is_ours:
                 _refuse_live_beat(folder)
@@ -73,6 +73,7 @@ def _beating(path: Path) -> Iterator[None]:
 
 
 def _foreign_beat(folder: Path) -> str | None:
+    """Empty while it is being written."""
     with suppress(FileNotFoundError):
         beat = (folder / _BEAT).read_text(encoding="utf-8", errors="replace")
         if beat.partition(" ")[2] != socket.gethostname():
@@ -83,7 +84,7 @@ def _foreign_beat(folder: Path) -> str | None:
 def _refuse_live_beat(folder: Path) -> None:
     """The lock is ours, so another machine's build was killed, or its locks do not reach here."""
     first, deadline = _foreign_beat(folder), time.monotonic() + 3 * BEAT_SECONDS
-    while first and time.monotonic() < deadline:
+    while first is not None and time.monotonic() < deadline:
         time.sleep(BEAT_SECONDS / 10)
         if (beat := _foreign_beat(folder)) is None:
             return
@@ -92,5 +93,5 @@ def _refuse_live_beat(folder: Path) -> None:
                 f"A build of this project is running on {beat.partition(' ')[2]}, and this file "
                 "system does not share locks between machines. Run the command there, or wait."
             )
-    if first:
+    if first is not None:
         (folder / _BEAT).unlink(missing_ok=True)

@@ -57,6 +57,7 @@ OF_ONE_ROW = {
     "prohibited": ("filtered", lambda: completion(None, "content_filter: PROHIBITED_CONTENT")),
     "firewall": ("refused", lambda: web.Response(status=403, text="<html>Denied</html>")),
     "unknown finish": ("refused", lambda: completion("The answer is", "OTHER")),
+    "gateway's unknown": ("refused", lambda: completion("The", native_finish_reason="OTHER")),
     "no finish": ("refused", lambda: completion("The answer is", None)),
     "openai overflow": ("too_long", lambda: error(400, "No", code="context_length_exceeded")),
     "vllm overflow": (

@@ -229,3 +229,18 @@ def test_gives_no_letter_rather_than_guess(reply):
 def test_what_a_remark_puts_later_is_not_the_choice():
     reply = "So the next best step is:\n(A) Thiamine\nIt should be given before glucose."
     assert parse_answer(reply, ["Thiamine", "Glucose"]) == {"letter": "A", "rule": "announced"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "letter"),
+    [
+        ("**B. Thiamine**\n\nThe vitamin that it is given with is: Folate.\n\nGood luck!", "B"),
+        ("B. Thiamine\n\n**Most common partner:** Folate\n\n**Duration:** 5 days", "B"),
+        ("**Best first step:** Folate\n**Then add:** Thiamine\nGood luck!", None),
+        ("What he takes is:\n**A. Folate**\nHe lacks another, namely thiamine. Treat early.", None),
+        ("The obvious choice would be:\nA. Folate\nHowever, the eye signs do not fit.", None),
+        ("**Thiamine (B)** is standard.\nThe one that it replaced is: Biotin.\nGood luck!", None),
+    ],
+)
+def test_an_aside_is_not_the_choice_where_another_option_is_put_forward(reply, letter):
+    assert parse_answer(reply, VITAMINS)["letter"] == letter

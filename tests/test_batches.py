@@ -11,7 +11,7 @@ from pipeline.llm import batch
 from pipeline.llm.ledger import Ledger
 from tests.asking import numbered
 from tests.fake_batches import FakeBatchServer
-from tests.fake_server import error, last_message
+from tests.fake_server import completion, error, last_message
 from tests.faults import FATAL, OF_ONE_ROW, PASSING, Disconnect, refuses_max_tokens
 
 EACH = (20 * 2 + 10 * 10) / 2e6  # Dollars for one of the fake server's replies.
@@ -267,7 +267,7 @@ def test_open_batches_count_against_the_cap(asking, server):
 def test_a_cap_is_approached_in_smaller_batches(asking, server):
     asking.ask(numbered(100))
     asking.build("--max-cost", 0.004, exit_code=3)
-    assert sizes(server)[0] == 5
+    assert sizes(server)[:2] == [1, 5]  # The first shows how much the model thinks.
     assert 0.003 < len(server.bodies) * EACH <= 0.004
     asking.build("--max-cost", 1)
     assert_each_answered_once(asking, server, 100)
@@ -299,3 +299,16 @@ def test_azures_older_form_keeps_batches_outside_the_deployment(asking, server):
     asking.use(batch=True, base_url=server.url.removesuffix("/v1"), api_version="1")
     asking.build()
     assert server.requests[0].path_qs == "/openai/files?api-version=1"
+
+
+def test_the_cap_holds_with_thinking_beyond_max_tokens(asking, server):
+    usage = {"prompt_tokens": 40, "completion_tokens": 10, "total_tokens": 5050}
+    server.respond = lambda body: completion("A", usage=usage)
+    asking.ask(numbered(300))
+    asking.build("--max-cost", 1, exit_code=3)
+    assert 0.8 < asking.value("select dollars from costs") <= 1
+
+
+def test_a_batch_with_no_usable_reply_stops_the_build(asking, server):
+    server.respond = lambda body: completion(None, reasoning="A")
+    assert "all thinking" in asking.build(exit_code=1).stderr

@@ -112,6 +112,27 @@ def test_the_cap_holds_with_thinking_outside_the_completion(dear, server, where,
         assert spent(dear) <= cap
 
 
+def thinking(tokens):
+    usage = {"prompt_tokens": 40, "completion_tokens": 10, "total_tokens": 50 + tokens}
+    return completion("A", usage=usage)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        lambda count: thinking(5000) if count <= 3 else completion("A", usage=(0, 0)),
+        lambda count: thinking(5000 * (count > 2)),
+    ],
+    ids=["usage stops", "thinking starts"],
+)
+def test_the_cap_holds_when_a_server_changes_its_ways(dear, server, reply):
+    server.respond = lambda body: asyncio.sleep(0.002, reply(len(server.bodies)))
+    dear.use(concurrency=64)
+    for _ in range(2):
+        dear.build("--max-cost", 0.5, exit_code=3)
+    assert (len(server.bodies) - 2) * 0.05 <= 0.5
+
+
 @pytest.mark.parametrize("model", ["fake", "another"])
 def test_an_unpriced_pilot_counts_under_any_later_name(dear, server, model):
     dear.use(price=None)

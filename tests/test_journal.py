@@ -85,7 +85,7 @@ def test_format_1_is_read_again_as_it_is_migrated(asking, server):
     assert "earlier ones fake-june" in asking.build(exit_code=1).stderr
     assert asking.column("select output_tokens from llm_calls where call_id < 4") == [100] * 3
     server.respond = lambda body: completion("Whole", model="fake-june")
-    asking.build()
+    asking.build("--retry-refused")
     assert [reply["content"] for reply in asking.replies().values()] == ["Fièvre", "Whole"]
     assert b"Half" in asking.journal("select body from set_aside where call_id = 2")[0][0]
 

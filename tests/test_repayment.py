@@ -98,7 +98,7 @@ def test_no_rename_hides_a_change(asking, server, strict, rename, is_built_betwe
     rename(asking)
     if is_built_between:
         asking.run("build")
-    assert "abandons 5 answered requests" in asking.error("build", *REWORDED)
+    assert "abandons 5 paid requests" in asking.error("build", *REWORDED)
     assert len(server.bodies) == 5
 
 
@@ -124,7 +124,7 @@ def test_a_pilot_of_a_change_does_not_let_the_whole_change_through(asking, serve
     asking.ask(numbered(2))
     asking.build(*REWORDED)
     asking.ask(numbered(10))
-    assert "abandons 8 answered" in asking.build(*REWORDED, exit_code=1).stderr
+    assert "abandons 8 paid" in asking.build(*REWORDED, exit_code=1).stderr
 
 
 def test_samples_count_one_by_one_and_more_of_anything_is_no_repayment(tmp_path, server, strict):
@@ -137,5 +137,5 @@ def test_samples_count_one_by_one_and_more_of_anything_is_no_repayment(tmp_path,
     study.build("--vars", sampled(4, 0.7))
     study.build("--vars", sampled(8, 0.7))
     shown = study.error("build", "--vars", sampled(8, 0.9))
-    assert "16 answered requests about 2 questions" in shown
+    assert "16 paid requests about 2 questions" in shown
     assert len(server.bodies) == 16

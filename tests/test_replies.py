@@ -58,6 +58,9 @@ def test_every_shape_of_reply_is_read(asking, server):
         ("<unused94>thought\nThe answer is A. Let me check.", None),
         ("analysisThe answer is A. Let me check.assistantfinalAnswer: (B)", "B"),
         ("analysisThe answer is A. Let me check.", None),
+        ("## Thinking\n\nThe answer is A. No.\n\n## Final Response\n\nThiamine", "B"),
+        ("thought\nThe answer is A. Let me check.", None),
+        ("Answer: B. Here is my response: it is not (A) at all.", "B"),
         ("Sure. <think>The answer is A.", None),
     ],
 )
@@ -77,6 +80,7 @@ def thought(tokens):
         ({"total_tokens": 950}, (100, 850, None, 800)),
         ({"total_tokens": 180, **thought(30)}, (100, 80, None, 30)),
         (thought(800), (100, 850, None, 800)),
+        (thought(45), (100, 95, None, 45)),
         (thought(50), (100, 100, None, 50)),
         ({"total_tokens": 150, "reasoning_tokens": 800}, (100, 850, None, 800)),
         ({"prompt_tokens": "100", "completion_tokens": 50.0}, (100, 50, None, None)),
@@ -119,3 +123,6 @@ def test_a_server_that_takes_every_reply_for_thinking_stops_the_build(asking, se
     for _ in range(2):
         assert "reasoning parser" in asking.build(exit_code=1).stderr
         assert len(server.take()) < 70
+    server.respond = lambda body: "B"
+    asking.build()
+    assert {reply["content"] for reply in asking.replies().values()} == {"B"}

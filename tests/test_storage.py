@@ -31,9 +31,12 @@ def test_the_journal_uses_no_shared_memory(asking, server, journal):
     assert asking.journal("pragma journal_mode") == [("delete",)]
 
 
-def test_a_reader_that_holds_the_journal_loses_no_reply(asking, server, journal):
+@pytest.mark.parametrize("moment", [10, 100])
+def test_a_reader_that_holds_the_journal_loses_no_reply(asking, server, journal, moment):
+    asking.configure(lock_timeout=0)
+
     def respond(body):
-        if len(server.bodies) == 10:
+        if len(server.bodies) == moment:
             reader = sqlite3.connect(journal, timeout=60, check_same_thread=False)
             reader.executescript("begin; select * from calls")
             threading.Timer(2.5, reader.close).start()

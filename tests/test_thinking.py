@@ -12,6 +12,7 @@ from pipeline.llm.thinking import split_thinking
         ("<seed:think>", "</seed:think>"),
         ("[THINK]", "[/THINK]"),
         ("<longcat_think>", "</longcat_think>"),
+        ("<|im_start|>think", "<|im_start|>answer"),
         ("<unused94>thought", "<unused95>"),
         ("<|channel>thought", "<channel|>"),
         ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
@@ -55,6 +56,8 @@ def test_text_without_live_tags_is_untouched(text):
     ("text", "expected"),
     [
         ("<think>\n\n</think>\n\nB", (None, "B")),
+        ("Here is my thought process: a\nHere is my response: B", ("a", "B")),
+        ('<details type="reasoning">\n<summary>Thought</summary>a</details>B', ("a", "B")),
         ("analysiswe check.assistantfinalB", ("we check.", "B")),
         ("analysis We check.assistantfinal B<|return|>", ("We check.", "B")),
         ("\ufeff<think>a</think>B", ("a", "B")),

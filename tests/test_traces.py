@@ -126,6 +126,13 @@ def test_a_cap_beyond_the_window_stops_the_build_and_is_named(exam, server, ques
         assert project.value("select accuracy from benchmark_scores") == 1
 
 
+def test_a_good_pilot_does_not_excuse_a_higher_cap(exam, server):
+    server.respond = in_a_window_of(4096)
+    project = exam(range(20))
+    project.build("--limit", 2, "--vars", "trace_max_tokens: 1000")
+    assert "none of its first 20" in project.error("build", "--vars", "trace_max_tokens: 4050")
+
+
 def test_quick_refusals_before_the_first_slow_answer_stop_nothing(exam, server):
     def respond(body):
         if "[" not in last_message(body) or case_of(body) == "0":

@@ -115,3 +115,27 @@ def test_replies_that_were_set_aside_are_not_paid_for_twice(asking, server):
     asking.build(exit_code=1)
     asking.build("--same-weights")
     assert (set(asking.statuses().values()), server.repeats()) == ({"ok"}, 0)
+
+
+def test_a_stop_for_another_name_holds_until_it_is_answered(asking, server):
+    server.respond = lambda body: completion("A", model="one")
+    asking.build()
+    server.respond = lambda body: completion("B", model="two")
+    asking.ask(numbered(5))
+    asking.build(exit_code=1)
+    server.take()
+    assert "names the model two" in asking.build(exit_code=1).stderr
+    assert server.bodies == []
+    server.respond = lambda body: completion("A", model="one")
+    asking.build("--retry-refused")
+    asking.build()
+    assert {reply["content"] for reply in asking.replies().values()} == {"A"}
+
+
+def test_every_llm_in_doubt_is_named_at_once(asking, server, other):
+    asking.write("models/more.sql", "select llm('second', 'Why?') as reply")
+    for each, exit_code in ((server, 0), (other, 1)):
+        llms = {"teacher": each.llm(), "tuned": each.llm(model="tuned")}
+        asking.configure(llms=llms, roles={"default": "teacher", "second": "tuned"})
+        shown = asking.build("--select", "more", exit_code=exit_code).stderr
+    assert "LLM 'teacher'" in shown and "LLM 'tuned'" in shown

@@ -9,10 +9,11 @@ from udfs.answer_choice import SENTENCE_END, Choice, read_choice
 from udfs.answer_lead_ins import LeadIn, kind_of_lead_in
 from udfs.answer_options import Options
 from udfs.answer_prose import affirmed_choice
-from udfs.reply_text import label_at, rest_of_sentence, sentence_so_far
+from udfs.reply_text import label_at, rest_of_sentence, sentence_so_far, sentences
 
 _LEAD_IN_END = re.compile(r":[ \n]|\n")
 _BULLET = re.compile(r"(?:[#•→ ]|- |>(?!=? ?\.?\d))*+")
+_NUMBERED = re.compile(r"\d+[.)] ")
 _JOINING_LINE = re.compile(r"(?:or|and|and/or)[,:]?", re.IGNORECASE)
 _REJECTED = re.compile(
     r"\W{0,6}(?:(?:but |however, )?(?:this|that|it)(?: option| choice)? ?)?(?:is |'s |would be )?"
@@ -20,6 +21,7 @@ _REJECTED = re.compile(
     r"|not (?:correct|right|likely|the (?:answer|case|best|cause)))",
     re.IGNORECASE,
 )
+_OBJECTS = re.compile(r"(?:but|however|here, though|on reflection)\b", re.IGNORECASE)
 _TURNS_TO_OTHERS = re.compile(
     r"\b(?:others|the rest|why not|distractors|(?:other|remaining|incorrect|wrong) \w+s)\b"
     r"(?:[^.]*\Z|.*\b(?:incorrect|wrong|less|not)\b)",
@@ -55,6 +57,26 @@ class Layout:
             choice = self._choice_at(end.end(), may_go_on=True)
             if choice and self._is_announced(end):
                 yield choice
+
+    def is_contested(self, choice: Choice) -> bool:
+        """Whether the reply puts another option forward, so that this one may be an aside."""
+        row, opening = self._row(choice.end), self.opening()
+        if opening and opening.letter != choice.letter:
+            return True
+        after = [self.text[choice.end : self._starts[row + 1]], *self._prose(row + 1, None)]
+        # A letter marks a choice among the options. A bare name may be there for any reason.
+        has_letter = re.search(rf"\b{choice.letter}[).:]", self.lines[row])
+        later = sentences("\n".join(after))
+        others = later + ([] if has_letter else sentences("\n".join(self._prose(0, row))))
+        return any(map(_OBJECTS.match, later[:2])) or any(
+            (other := affirmed_choice(sentence, self.options)) and other.letter != choice.letter
+            for sentence in others
+        )
+
+    def _prose(self, start: int, end: int | None) -> list[str]:
+        """The lines that are in no list."""
+        rows = (row for row in range(len(self.lines))[start:end] if not self._is_item(row))
+        return [self.lines[row] for row in rows if not _NUMBERED.match(self.lines[row])]
 
     def ends_in_dismissal(self) -> bool:
         """Whether the last line comes under a lead-in such as "The options to rule out are:"."""

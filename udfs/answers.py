@@ -145,7 +145,9 @@ def _without_statement(text: str, options: Options) -> ParsedAnswer:
     is_last_word = (is_conclusion or _CONTRASTS.match(parts[-1])) and not _ADDS.search(parts[-1])
     last_word = final if is_last_word else None
     if announced:
-        return _parsed(_upheld(announced, last_word, text, options), "announced")
+        upheld = _upheld(announced, last_word, text, options)
+        if upheld.letter is None or not layout.is_contested(upheld):
+            return _parsed(upheld, "announced")
     if opening := layout.opening():
         return _parsed(_upheld([opening], last_word, text, options), "opening")
     implied = list(implied_choices(text, options))

@@ -35,7 +35,10 @@ models:
                       then 'every reply was cut off. Raise trace_retry_max_tokens'
                   when bool_and(reply.status = 'too_long')
                       then 'no request fits the context. Lower trace_max_tokens'
-                  else coalesce(min(reply.error), 'no reply has any text outside its thinking')
+                  else coalesce(
+                      min(reply.error),
+                      'every reply is all thinking. Mend the server, and give the LLM a new revision'
+                  )
               end as cause
           from {{ ref('int_trace_answers') }}
           group by model

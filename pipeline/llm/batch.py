@@ -62,7 +62,9 @@ class BatchSender:
 
     async def _step(self, spool: Spool) -> None:
         ledger = self._ledger
-        may_submit = self._unsent and not (self._is_queue_short and self._watched)
+        # Under a cap, the first batch shows how much the model thinks.
+        is_first = ledger.budget.cap is not None and ledger.dearest.is_unknown(self._peer.llm.model)
+        may_submit = self._unsent and not (self._watched and (self._is_queue_short or is_first))
         if may_submit and (lines := self._next_file(spool)):
             await self._submit(lines)
         elif not self._watched:
@@ -88,7 +90,10 @@ class BatchSender:
                 + self._peer.body(request)
                 + b"}\n"
             )
-            size, cost = size + len(line), cost + self._ledger.dearest.of(request)[0]
+            size, cost = (
+                size + len(line),
+                cost + self._ledger.dearest.of(request)[len(lines) > len(probes)],
+            )
             is_full = len(lines) >= self._most_requests + len(probes) or size > MOST_BYTES
             if (len(lines) > len(probes) and is_full) or not self._ledger.budget.fits(cost):
                 break

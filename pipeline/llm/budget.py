@@ -1,12 +1,13 @@
 """What calls cost, and keeping a target under `max_cost`."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from pipeline.llm.journal import Journal
-from pipeline.llm.replies import ANSWERED, OK, Reply
+from pipeline.llm.replies import ANSWERED, Reply
 from pipeline.llm.requests import Request
 from pipeline.llm.settings import Price
 from pipeline.llm.usage import Usage
@@ -19,6 +20,22 @@ _THINKING = 32_768
 class Cost(NamedTuple):
     dollars: float | None  # None: no price, or the server did not say what was used.
     at_most: float | None  # What counts against the cap.
+
+
+class Overruns(dict[str, tuple[int, int]]):
+    """For each model that has billed past a call's bounds, the most tokens read and written."""
+
+    @classmethod
+    def read(cls, journal: Journal) -> Self:
+        rows = journal.read(
+            "select model, coalesce(max(input_tokens), 0), coalesce(max(output_tokens), 0) "
+            "from calls where input_tokens > input_bound or output_tokens > output_bound group by 1"
+        )
+        return cls({model: (read, written) for model, read, written in rows})
+
+    def widen(self, model: str, bounds: tuple[int, int]) -> tuple[int, int]:
+        read, written = self.get(model, (0, 0))
+        return max(bounds[0], read), max(bounds[1], 2 * written)
 
 
 def cost_of(
@@ -56,6 +73,7 @@ def costed_calls(
 ) -> Iterator[tuple[Any, ...]]:
     """The calls that meet the condition: the columns asked for, then usage, then cost."""
     price = cache(partial(price_of, project))
+    overruns = Overruns.read(journal)
     # Under a cap, a call with no price is not free.
     has_cap = project.target.max_cost is not None
     assumed = _dearest([llm.price for llm in project.target.llms.values() if has_cap])
@@ -66,7 +84,7 @@ def costed_calls(
         *values,
     ):
         usage, known = Usage(*row[7:11]), price(*row[:3])
-        cost = cost_of(known or assumed, usage, row[3:5], row[5], row[6])
+        cost = cost_of(known or assumed, usage, overruns.widen(row[1], row[3:5]), row[5], row[6])
         yield *row[11:], *usage, cost.dollars if known or not row[5] else None, cost.at_most
 
 
@@ -128,38 +146,39 @@ class Budget:
 
 
 class Dearest:
-    """The most that a request may cost: its bounds, unless the server has billed past them."""
+    """The most that a request may cost, with room for thinking that `max_tokens` does not cover."""
 
     def __init__(self, project: Project, journal: Journal) -> None:
         self._llms = project.target.llms
-        self._keeps_to_cap: dict[str, bool] = {}  # By model, as are the overruns.
-        self._overruns: dict[str, tuple[int, int]] = {}
-        if project.target.max_cost is not None:
-            for model, *bounds, read, written in journal.calls(
-                "model, input_bound, output_bound, input_tokens, output_tokens",
-                "input_tokens > input_bound or output_tokens > output_bound",
-            ):
-                self.learn(model, bounds, Reply(OK, usage=Usage(read, written)))
+        self.overruns = Overruns.read(journal)
+        self._uncapped: set[str] = set()  # Models, as below.
+        self._answers: Counter[str] = Counter()  # In this stage.
+        query = f"select 1 from calls where model = ? and status in {ANSWERED} limit 1"
+        self._has_history = cache(lambda model: bool(journal.read(query, model)))
 
-    def learn(self, model: str, bounds: Sequence[int], reply: Reply) -> None:
+    def learn(self, model: str, bounds: tuple[int, int], reply: Reply) -> None:
         read, written = reply.usage.input_tokens or 0, reply.usage.output_tokens or 0
         if read > bounds[0] or written > bounds[1]:
-            most = self._overruns.get(model, (0, 0))
-            self._overruns[model] = max(most[0], read), max(most[1], written)
+            most = self.overruns.get(model, (0, 0))
+            self.overruns[model] = max(most[0], read), max(most[1], written)
         if reply.is_thinking_uncapped or written > bounds[1]:
-            self._keeps_to_cap[model] = False
-        elif reply.status in ANSWERED:
-            self._keeps_to_cap.setdefault(model, True)
+            self._uncapped.add(model)
+        self._answers[model] += reply.status in ANSWERED
+
+    def is_unknown(self, model: str) -> bool:
+        return not (self._answers[model] or self._has_history(model))
 
     def of(self, request: Request) -> tuple[float, float]:
         """Dollars that must be left for it to go alone, and for it to go among others."""
         llm = self._llms[request.llm]
         if not llm.price:
             return 0.0, 0.0
-        read, written = self._overruns.get(llm.model, (0, 0))
-        read, written = max(request.input_bound, read), max(request.max_tokens, 2 * written)
-        is_capped = llm.batch or self._keeps_to_cap.get(llm.model)
+        read, written = self.overruns.widen(llm.model, (request.input_bound, request.max_tokens))
+        if llm.batch:  # Each further batch may take a day.
+            room = _THINKING * self.is_unknown(llm.model)
+        else:  # Each reply that keeps to the cap makes another kind less likely.
+            room = _THINKING // (1 + self._answers[llm.model] * (llm.model not in self._uncapped))
         return (
             llm.price.dollars(read, written, is_batch=llm.batch),
-            llm.price.dollars(read, written + _THINKING * (not is_capped), is_batch=llm.batch),
+            llm.price.dollars(read, written + room, is_batch=llm.batch),
         )

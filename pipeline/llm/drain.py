@@ -18,6 +18,7 @@ from pipeline.llm.peer import Peer
 from pipeline.llm.requests import Request
 from pipeline.llm.sender import Sender
 from pipeline.llm.throttle import Pace
+from pipeline.llm.trial import Trial
 from pipeline.project import Project
 from pipeline.reporter import Reporter, counted
 
@@ -33,7 +34,7 @@ class Drainer:
         self._peers = {name: Peer(name, llm, Pace(llm)) for name, llm in llms.items()}
 
     def drain(self, stage: str, role: str, caps: str, backlog: Backlog) -> Ledger:
-        ledger = self._ledger(stage, role, caps)
+        ledger = self._ledger(stage, role, caps, backlog.spools)
         try:
             asyncio.run(self._drain(ledger, backlog))
         finally:
@@ -41,7 +42,7 @@ class Drainer:
         return ledger
 
     def collect_ended_batches(self, may_abandon: bool) -> None:
-        ledger = self._ledger("", "", "")
+        ledger = self._ledger("", "", "", ())
         try:
             asyncio.run(Collector(ledger).collect_ended(may_abandon))
         finally:
@@ -49,10 +50,13 @@ class Drainer:
         if ledger.stop_reason:
             raise ledger.stop_reason
 
-    def _ledger(self, stage: str, role: str, caps: str) -> Ledger:
+    def _ledger(self, stage: str, role: str, caps: str, names: Iterable[str]) -> Ledger:
         cap = self._project.target.max_cost
         budget = Budget(cap, 0 if cap is None else sum(spent(self._project, self._journal)))
-        return Ledger(self._project, self._journal, budget, self._reporter, stage, role, caps)
+        trials = {name: Trial(self._peers[name], role, self._journal) for name in names}
+        return Ledger(
+            self._project, self._journal, budget, self._reporter, stage, role, caps, trials
+        )
 
     async def _drain(self, ledger: Ledger, backlog: Backlog) -> None:
         collector = Collector(ledger)
@@ -84,7 +88,14 @@ class Drainer:
         peer = self._peers[name]
         if peer.llm.batch:
             await BatchSender(peer, ledger, collector).run(spool)
-            return
+        else:
+            await self._send_unbatched(ledger, collector, peer, spool)
+        ledger.judge_trial(name)
+        await ledger.writer.written()
+
+    async def _send_unbatched(
+        self, ledger: Ledger, collector: Collector, peer: Peer, spool: Spool
+    ) -> None:
         # Batches from before `batch` was switched off, or from another target, are paid for.
         keys = {request.key for request in spool} if self._journal.open_batches() else ()
         batches = self._journal.batches_holding(keys)

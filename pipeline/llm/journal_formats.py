@@ -62,6 +62,7 @@ create table set_aside (
     call_id integer primary key,
     request_key text not null,
     named_model text,
+    addresses text,
     body blob not null
 );
 create table weights (

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from pipeline.errors import PipelineError, Stopped
 from pipeline.llm import replies
-from pipeline.llm.budget import Budget, Dearest, cost_of, price_of
+from pipeline.llm.budget import Budget, Dearest, Overruns, cost_of, price_of
 from pipeline.llm.faults import Action, Judgement, Response
 from pipeline.llm.journal import Batch, Journal
 from pipeline.llm.replies import Reply
 from pipeline.llm.requests import PROBE, Request
 from pipeline.llm.settings import Price
+from pipeline.llm.trial import Trial
 from pipeline.llm.usage import Usage
 from pipeline.llm.weights import Weights
 from pipeline.llm.writer import Writer
@@ -55,6 +56,7 @@ class Ledger:
     stage: str
     role: str
     caps: str  # What sets the stage's token cap, for messages.
+    trials: dict[str, Trial]  # By LLM.
     tally: Tally = field(default_factory=Tally)
     answered: int = 0
     in_flight: int = 0
@@ -66,6 +68,8 @@ class Ledger:
         llms = self.project.target.llms
         self.writer = Writer(self.journal, self.reporter, self.stop)
         self.dearest = Dearest(self.project, self.journal)
+        self._overruns_at_start = Overruns(self.dearest.overruns)
+        self._held: dict[int, float] = {}  # For each call that this drain put in a batch.
         self._weights = Weights(self.project, self.journal)
         self._call_ids = count(self.journal.last_call_id() + 1)
         self._prices = {
@@ -93,6 +97,10 @@ class Ledger:
 
     def flush(self) -> None:
         self.writer.flush(self.project.target.lock_timeout)
+
+    def judge_trial(self, name: str) -> None:
+        if not self.stop_reason and (error := self.trials[name].verdict(self.caps, self.writer)):
+            self.stop(error)
 
     async def open(self, request: Request) -> Call | None:
         """None if the run stops before the call is on the disk."""
@@ -127,7 +135,7 @@ class Ledger:
         self.writer.add("insert into batches values (?, ?, ?, ?, ?, ?, null)", *batch)
         calls = [self._insert(request, batch.name) for request in requests]
         self.flush()
-        self.budget.spent += sum(map(_held, calls))
+        self.budget.spent += sum(map(self._hold, calls))
 
     def reopen(self, call_id: int) -> Call:
         """A call that waits in a batch."""
@@ -143,9 +151,18 @@ class Ledger:
         return Call(call_id, request, model, 0.0, started_at, price)
 
     def close_batched(self, call: Call, response: Response, judgement: Judgement) -> None:
+        held = self._at_most(call, self._overruns_at_start)
         cost = self._count(call, response, judgement.reply, is_batch=True)
-        self.budget.spent += cost - _held(call)
+        self.budget.spent += cost - self._held.pop(call.call_id, held)
         self.record(call, response, judgement)
+
+    def _hold(self, call: Call) -> float:
+        self._held[call.call_id] = self._at_most(call, self.dearest.overruns)
+        return self._held[call.call_id]
+
+    def _at_most(self, call: Call, overruns: Overruns) -> float:
+        bounds = overruns.widen(call.model, call.bounds)
+        return cost_of(call.price, Usage(), bounds, may_be_billed=True, is_batch=True).at_most or 0
 
     def _insert(self, request: Request, batch: str | None = None) -> Call:
         llm, now = self.project.target.llms[request.llm], time.time()
@@ -169,8 +186,9 @@ class Ledger:
     def _count(self, call: Call, response: Response, reply: Reply, is_batch: bool) -> float:
         """Add the call to the tally, and say what it counts against the cap."""
         usage = reply.usage
-        cost = cost_of(call.price, usage, call.bounds, response.may_be_billed, is_batch)
         self.dearest.learn(call.model, call.bounds, reply)
+        bounds = self.dearest.overruns.widen(call.model, call.bounds)
+        cost = cost_of(call.price, usage, bounds, response.may_be_billed, is_batch)
         self.tally.calls += 1
         self.tally.tokens += (usage.input_tokens or 0) + (usage.output_tokens or 0)
         self.tally.dollars += cost.dollars or 0
@@ -183,11 +201,12 @@ class Ledger:
         if action is Action.KEEP and (doubt := self._doubt(call, reply)):
             self.stop(doubt)
             status, reply = replies.FAILED, reply._replace(error=f"it came from {reply.model}")
-            aside = (call.call_id, request.key, reply.model, body)
-            self.writer.add("insert or ignore into set_aside values (?, ?, ?, ?)", *aside)
+            self._weights.set_aside(call.call_id, request, reply.model, body, self.writer)
         elif action is Action.KEEP:
             self.writer.keep_reply(request.key, call.call_id, status, body)
             self.answered += 1
+            if trial := self.trials.get(request.llm):
+                trial.observe(request, reply)
         self.writer.add(
             "update calls set status = ?, may_be_billed = ?, latency = ?, http_status = ?, "
             "error = ?, input_tokens = ?, output_tokens = ?, cached_tokens = ?, "
@@ -200,7 +219,3 @@ class Ledger:
         if not reply.model or call.request.variant == PROBE:
             return None
         return self._weights.doubt_reply(call.model, call.request, reply.model, self.writer)
-
-
-def _held(call: Call) -> float:
-    return cost_of(call.price, Usage(), call.bounds, may_be_billed=True, is_batch=True).at_most or 0

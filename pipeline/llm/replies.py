@@ -22,6 +22,7 @@ _ENDINGS = {
     CUT_OFF: ".*(length|max_?(output_|new_)?tokens|token_limit|context_window).*",
     FILTERED: ".*(filter|safety|sensitive|recitation|prohibited|block|guardrail|refusal|spii).*",
     FAILED: ".*(error|abort|cancel|time_?out|insufficient_system_resource).*",
+    REFUSED: "other|malformed.*|.*unspecified",
 }
 
 
@@ -70,6 +71,8 @@ def read_reply(
     # A gateway may call a reply that was stopped `stop`, and pass the model's own reason on.
     if status == OK and (native := _text(choice.get("native_finish_reason"))):
         status = _meaning(native) or OK
+        finish = finish if status == OK else native
+        status = OK if finish in normal_ends else status
     if finish != "stop" and status in (OK, None) and (usage.output_tokens or 0) >= max_tokens:
         status = status if is_uncapped else CUT_OFF
 
@@ -80,7 +83,7 @@ def read_reply(
         status, error = FAILED, f"the server broke off ({finish})"
     elif not (status or finish or content or thinking):
         status, error = FAILED, "the response holds no reply"
-    elif not status:
+    elif status in (None, REFUSED):
         status, shown = REFUSED, json.dumps(finish)
         error = (
             f"its finish_reason, {shown}, is not known to be a normal end. "
@@ -100,7 +103,7 @@ def kept_reply(
 ) -> Reply:
     """What the journal holds for a request."""
     reply = read_reply(load_object(body), max_tokens, prompt_size, normal_ends)
-    if not reply.is_completion:
+    if status == FAILED or not reply.is_completion:
         return without_completion(status, body.decode("utf-8", "replace"))
     return to_cut_prompt(reply) if status == TOO_LONG else reply
 

@@ -11,7 +11,7 @@ from pipeline.llm.faults import REWORDINGS, Action, Judgement, Response, judge
 from pipeline.llm.ledger import Call, Ledger
 from pipeline.llm.peer import Peer
 from pipeline.llm.replies import Reply
-from pipeline.llm.requests import PROBE, Request, probe_for
+from pipeline.llm.requests import Request, probe_for
 from pipeline.llm.throttle import Window, backoff
 
 _LONGEST_RETRY_AFTER = 600  # A longer wait stops the run instead.
@@ -19,8 +19,6 @@ _RATE_LIMITS_PER_ATTEMPT = 4  # This many "slow down" answers use up one attempt
 UNREACHABLE_AT_START, UNREACHABLE_LATER = 2, 8  # Seconds until a dead endpoint stops the run.
 _FAILURES_IN_A_ROW = 8
 _DROPS_AT_START = 8  # With no response between them, these call for a probe.
-# With no usable reply between them, so many unusable ones show that a setting is at fault:
-_UNUSABLE_AT_START, _UNUSABLE_IN_ALL = 32, 8
 
 
 class Engine(Protocol):
@@ -43,18 +41,14 @@ class Sender:
         self._started_at = time.time()
         self._probing = asyncio.Lock()
         self._probe_passed_at = 0.0
-        self._has_answered = False
-        self._is_on_trial = not self._has_answered_before()
-        self._unusable: list[Reply] = []  # While on trial.
-        self._held: list[tuple[Call, Response, Judgement]] = []  # Refusals, until the trial ends.
+        self._trial = ledger.trials[peer.name]
         self._is_paused = False
 
     async def run(self, requests: Iterator[Request]) -> None:
         try:
             await self._work_through(requests)
-            if self._is_on_trial and not self._ledger.stop_reason:
-                self._judge_trial()
-            if self._is_paused and not self._ledger.stop_reason:
+            if self._is_paused:
+                self._ledger.judge_trial(self._peer.name)
                 self._is_paused = False
                 await self._work_through(requests)
         finally:
@@ -84,14 +78,14 @@ class Sender:
             if not (sent := await self._send(request)):
                 return False
             call, response, (action, reply) = sent
-            if is_probe and _is_bare_refusal(reply):
+            if is_probe and reply.status in replies.REFUSALS and not reply.is_completion:
                 cause = f"a harmless prompt fails too: {reply.error}"
                 raise self._peer.refusal(cause, reply, self._ledger.caps)
             if action is Action.EXAMINE and await self._accepts_settings(request, reply):
                 action = Action.KEEP
+                self._ledger.record(call, response, Judgement(action, reply))
             if action is Action.KEEP:
-                if not is_probe:
-                    self._keep(call, response, reply)
+                self._is_paused |= self._trial.calls_for_a_pause
                 self._failures_in_a_row = 0
                 self._kept += 1
                 return True
@@ -138,10 +132,7 @@ class Sender:
             judgement = judge(response, request, self._peer.llm.normal_finish_reasons)
             if judgement.action is Action.STOP:  # Before the window lets another request go.
                 ledger.stop(self._peer.error(judgement.reply.error))
-            # A refusal is not the row's outcome before `_keep` says so.
-            is_open = _is_bare_refusal(judgement.reply)
-            booked = judgement._replace(action=Action.EXAMINE) if is_open else judgement
-            ledger.close(call, response, booked)
+            ledger.close(call, response, judgement)
             if response.was_sent:
                 self._unreachable_since = None
                 self._has_responded |= response.http_status is not None
@@ -152,43 +143,9 @@ class Sender:
                 self._window.shrink(call.started_at)
         return call, response, judgement
 
-    def _keep(self, call: Call, response: Response, reply: Reply) -> None:
-        """An LLM is on trial until its first usable reply in this role."""
-        if _is_bare_refusal(reply):
-            self._held.append((call, response, Judgement(Action.KEEP, reply)))
-        if reply.status == replies.CUT_OFF or not reply.problem:
-            self._has_answered, self._is_on_trial = True, False
-        if not self._is_on_trial:
-            self._release()
-            return
-        self._unusable.append(reply)
-        # Refusals outrun answers, so those in flight are awaited.
-        self._is_paused |= len(self._unusable) >= _UNUSABLE_AT_START
-
-    def _judge_trial(self) -> None:
-        if len(self._unusable) < _UNUSABLE_IN_ALL:
-            self._release()
-            return
-        last = self._unusable[-1]
-        cause = f"none of its first {len(self._unusable)} replies is usable: {last.problem}"
-        self._ledger.stop(self._peer.refusal(cause, last, self._ledger.caps))
-
-    def _release(self) -> None:
-        while self._held:
-            self._ledger.record(*self._held.pop())
-
-    def _has_answered_before(self) -> bool:
-        return bool(
-            self._ledger.journal.read(
-                f"select 1 from calls where status in {replies.ANSWERED} and error is null "
-                "and role = ? and model = ? and variant != ? order by call_id desc limit 1",
-                *(self._ledger.role, self._peer.llm.model, PROBE),
-            )
-        )
-
     async def _accepts_settings(self, request: Request, refusal: Reply) -> bool:
         """Whether a harmless prompt with the same settings is answered: then the prompt is why."""
-        if refusal.status == replies.TOO_LONG and (self._has_answered or self._probe_passed_at):
+        if refusal.status == replies.TOO_LONG and (self._trial.has_passed or self._probe_passed_at):
             return True
         refused_at = time.monotonic()
         async with self._probing:
@@ -223,7 +180,3 @@ class Sender:
         )
         # Requests that always fail say nothing about the server, and must not block the rest.
         self._failures_in_a_row += not failed_before
-
-
-def _is_bare_refusal(reply: Reply) -> bool:
-    return reply.status in replies.REFUSALS and not reply.is_completion

@@ -19,9 +19,16 @@ MARKS = [  # In the text: what opens the thinking, and what closes it.
     ("<unused94>", "<unused95>"),
     ("<|channel>thought", "<channel|>"),  # Gemma 4
     ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),  # gpt-oss
-    ("<|channel|>commentary<|message|>", "assistantfinal"),  # The latter without special tokens
-    ("Here is my thought process:", "Here is my response:"),  # Granite
+    ("<|channel|>commentary<|message|>", "assistantfinal"),
+    ("<|im_start|>think", "<|im_start|>answer"),  # s1, m1
     ("Here are my reasoning steps:", "[BEGIN FINAL RESPONSE]"),  # Apriel
+]
+WORDS = [  # Patterns that could be ordinary text: they count only in a reply that opens so.
+    (r"analysis(?=[^\s:;,.\-]|(?s:.*)assistantfinal)", "assistantfinal"),  # gpt-oss and Gemma,
+    (r"thought\n", "<unused95>|<channel\\|>"),  # when the server drops special tokens
+    (r"## Thinking\s*\n", r"## Final (?:Answer|Response)\b:?"),  # MedReason, HuatuoGPT-o1
+    ("Here is my thought process:", "Here is my response:"),  # Granite
+    (r'<details type="reasoning"[^>]*>(?:\s*<summary>.*</summary>)?', "</details>"),  # Open WebUI
 ]
 FRAMES = [  # Around the thinking or the answer, and part of neither.
     *("<|start|>assistant", "<|end|>", "<|return|>", "<end_of_turn>", "<turn|>"),
@@ -50,8 +57,7 @@ _TAG = re.compile(
     f"(?:(?P<opening>{_any_of(_OPENINGS)})|{_any_of(_CLOSINGS)})"
 )
 _FRAME = re.compile(_any_of(FRAMES))
-# Without special tokens, gpt-oss opens with its channel's name and no space after it.
-_BARE_CHANNEL = re.compile(r"\s*analysis(?=[^\s:;,.\-]|.*assistantfinal)", re.DOTALL)
+_WORDS = [(re.compile(rf"\s*{opening}"), re.compile(closing)) for opening, closing in WORDS]
 _QUOTES = {"``", '""', "''", "“”", "‘’", "()"}
 _SENTENCE_SO_FAR = re.compile(r"[\w,:] \Z")
 _SENTENCE_GOES_ON = re.compile(r" [a-z]|[.,;:?]")
@@ -95,8 +101,9 @@ def split_thinking(text: str) -> tuple[str | None, str]:
     The opening tag may be missing (the chat template wrote it), and so may the closing one (the
     reply was cut off, and the answer is empty). A tag that is only quoted is ordinary text.
     """
-    if bare := _BARE_CHANNEL.match(text):
-        text = f"<think>{text[bare.end() :]}"
+    for opening, closing in _WORDS:
+        if opened := opening.match(text):
+            text = "<think>" + closing.sub("\n</think>\n", text[opened.end() :], count=1)
     if not any(hint in text for hint in _HINTS):
         return None, text
     thoughts: list[str] = []

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 _LONGEST_TOKEN = 128  # Characters. A count that needs longer tokens is a placeholder.
+_LONGEST_MEAN_TOKEN = 12  # Prose has about 4.
 _LONGEST_DOUBTED_PROMPT = 20_000  # Past this, a low count shows that the server cut the prompt.
 
 # Where servers put each count, as paths in `usage`.
@@ -48,7 +49,7 @@ def read_usage(
     outside = max(0, total - (read or 0) - (written or 0))
     if read is None and written:  # The rest of the total may all be the prompt.
         outside = max(0, outside - prompt_size)
-    if thought and not _is_plausible((written or 0) + outside - thought, answer_size):
+    if thought and ((written or 0) + outside - thought) * _LONGEST_MEAN_TOKEN < answer_size:
         outside = max(outside, thought)
     if outside:
         thought = thought or (outside if written else None)

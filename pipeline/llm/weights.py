@@ -5,15 +5,15 @@ user is asked, once.
 """
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache
 from pathlib import PurePosixPath
+from typing import Any
 
 from pipeline.errors import PipelineError
 from pipeline.llm import replies
 from pipeline.llm.journal import Journal
+from pipeline.llm.listing import listed_weights
 from pipeline.llm.requests import Request, revision_of
-from pipeline.llm.secrets import without_secrets
 from pipeline.llm.settings import Llm, root_of
 from pipeline.llm.writer import Writer
 from pipeline.project import Project
@@ -22,38 +22,48 @@ from pipeline.project import Project
 # what its replies called it.
 _ADDRESS, _LISTED, _NAMED = "address", "listed", "named"
 _REMEMBER = "insert or ignore into weights values (?, ?, ?, ?)"
-_LISTING_SECONDS = 3
+_MOVES = "The same weights, at a new address each time: set `address_varies: true`."
 
 
 class Weights:
     def __init__(self, project: Project, journal: Journal) -> None:
         self._project = project
+        self._llms = project.target.llms
         self._journal = journal
         self._known = cache(self._read)
 
     def doubts(self, names: Iterable[str]) -> list[str]:
-        """What the profile alone gives reason to ask. No server is contacted."""
-        return [doubt for name in names if (doubt := self._doubt(name, set()))]
+        """What the profile and the journal give reason to ask. No server is contacted."""
+        return [doubt for name in names if (doubt := self._doubt(name, set(), False))]
 
-    def confirm(self, names: Iterable[str], are_same: bool, will_run: bool) -> None:
-        """Stop if there is a doubt, and else remember these servers."""
-        facts, unused = [], []
+    def confirm(
+        self, names: list[str], are_same: bool, asks_again: bool, will_run: bool
+    ) -> list[str]:
+        """Stop if there is a doubt, and else remember these servers. Returns what was assumed."""
+        listed = {name: self._listing(name, will_run or are_same) for name in names}
+        doubts = [doubt for name in names if (doubt := self._doubt(name, listed[name], asks_again))]
+        if doubts and not are_same:
+            raise PipelineError("\n".join(doubts))
+        facts, unused, assumed = [], [], []
         for name in names:
-            llm, identity = self._project.target.llms[name], self._identity(name)
-            may_tell = will_run or are_same or self._known(*identity, _LISTED)
-            listed = _listed_weights(llm) if may_tell else set()
-            if not are_same and (doubt := self._doubt(name, listed)):
-                raise PipelineError(doubt)
-            seen = {_ADDRESS: _addresses(llm), _LISTED: listed}
+            identity = self._identity(name)
+            seen = {_ADDRESS: _addresses(self._llms[name]), _LISTED: listed[name]}
             if any(values - self._known(*identity, kind) for kind, values in seen.items()):
                 facts += [(*identity, kind, each) for kind in seen for each in seen[kind]]
-                unused += [identity] * (not self._has_replies(*identity))
+                if not self._has_replies(*identity):
+                    unused.append(identity)
+                elif not self._known(*identity, _ADDRESS):
+                    assumed.append(
+                        f"The journal does not say where its replies from {identity[0]} came from. "
+                        f"If {name} serves other weights, give it a new `revision`."
+                    )
             if are_same:
                 self._take_back_replies(*identity)
         if facts:
             with self._journal.writing() as db:
                 db.executemany("delete from weights where model = ? and revision = ?", unused)
                 db.executemany(_REMEMBER, facts)
+        return assumed
 
     def doubt_reply(
         self, model: str, request: Request, named: str, writer: Writer
@@ -62,18 +72,27 @@ class Weights:
         if not known:
             known.add(named)
             writer.add(_REMEMBER, model, request.revision, _NAMED, named)
-        if named in known:
-            return None
-        return PipelineError(
-            _question(
-                request.llm,
-                f"a reply names the model {named}, and earlier ones {_some(known)}. Such replies "
-                "are set aside. Every address of a fleet must serve one model",
-            )
-        )
+        return None if named in known else PipelineError(_renamed(request.llm, {named}, known))
 
-    def _doubt(self, name: str, listed: set[str]) -> str | None:
-        llm, identity = self._project.target.llms[name], self._identity(name)
+    def set_aside(
+        self, call_id: int, request: Request, named: str | None, body: bytes, writer: Writer
+    ) -> None:
+        llm = self._llms.get(request.llm)  # A batch may be another target's.
+        row = call_id, request.key, named, llm and " ".join(sorted(_addresses(llm))), body
+        writer.add("insert or ignore into set_aside values (?, ?, ?, ?, ?)", *row)
+
+    def _listing(self, name: str, is_needed: bool) -> set[str]:
+        """A build with nothing to do asks only the servers that have told before."""
+        may_tell = is_needed or self._known(*self._identity(name), _LISTED)
+        return listed_weights(self._llms[name]) if may_tell else set()
+
+    def _doubt(self, name: str, listed: set[str], asks_again: bool) -> str | None:
+        llm, identity = self._llms[name], self._identity(name)
+        # With the same servers, asking again would only pay for more replies to set aside.
+        servers = " ".join(sorted(_addresses(llm)))
+        aside = self._unclaimed("named_model, addresses", *identity)
+        if not asks_again and (named := {each for each, where in aside if where == servers}):
+            return _renamed(name, named, self._known(*identity, _NAMED))
         before, addresses = self._known(*identity, _LISTED), self._known(*identity, _ADDRESS)
         if len(listed) > 1 and listed - before:
             return _question(name, f"its servers list different weights: {_some(listed)}")
@@ -88,20 +107,23 @@ class Weights:
             )
         else:
             return None
-        has_moved = not listed - before or not before
-        return _question(name, doubt, has_moved) if self._has_replies(*identity) else None
+        advice = _MOVES * (not before or not listed - before)
+        return _question(name, doubt, advice) if self._has_replies(*identity) else None
 
-    def _take_back_replies(self, model: str, revision: str) -> None:
-        """Those that were set aside for their model's name, unless they were asked for again."""
-        rows = self._journal.read(
-            "select call_id, calls.request_key, named_model, set_aside.body, output_bound, "
-            "input_bound from set_aside join calls using (call_id) "
+    def _unclaimed(self, columns: str, model: str, revision: str) -> list[Any]:
+        """The replies that named another model, unless their requests were answered since."""
+        return self._journal.read(
+            f"select {columns} from set_aside cross join calls using (call_id) "
             "join requests on requests.request_key = calls.request_key "
             "where model = ? and revision = ? and named_model is not null and not exists "
             "(select 1 from replies where request_key = calls.request_key "
-            f"and status in {replies.ANSWERED})",
+            "and replies.call_id >= calls.call_id)",
             *(model, revision),
         )
+
+    def _take_back_replies(self, model: str, revision: str) -> None:
+        reply_columns = "named_model, set_aside.body, output_bound, input_bound"
+        rows = self._unclaimed(f"call_id, calls.request_key, {reply_columns}", model, revision)
         with self._journal.writing() as db:
             for call_id, key, named, body, *bounds in rows:
                 reply = replies.kept_reply(replies.OK, body, *bounds)
@@ -115,7 +137,7 @@ class Weights:
                 )
 
     def _identity(self, name: str) -> tuple[str, str]:
-        return self._project.target.llms[name].model, revision_of(self._project, name)
+        return self._llms[name].model, revision_of(self._project, name)
 
     def _read(self, model: str, revision: str, kind: str) -> set[str]:
         query = "select value from weights where model = ? and revision = ? and kind = ?"
@@ -131,12 +153,21 @@ class Weights:
         return bool(self._journal.read(query, model, revision))
 
 
-def _question(name: str, doubt: str, has_moved: bool = False) -> str:
+def _question(name: str, doubt: str, third_answer: str = "") -> str:
     return (
         f"LLM '{name}': {doubt}. Say which it is:\n"
         f"  Other weights: give llms.{name} a new `revision`. It then gets replies of its own.\n"
-        "  The same weights: build once with --same-weights."
-    ) + has_moved * "\n  The same weights, at a new address each time: set `address_varies: true`."
+        f"  The same weights: build once with --same-weights.\n  {third_answer}"
+    ).rstrip()
+
+
+def _renamed(name: str, named: set[str], known: set[str]) -> str:
+    return _question(
+        name,
+        f"a reply names the model {_some(named)}, and earlier ones {_some(known)}. Such replies "
+        "are set aside",
+        "A wrong server in a fleet: remove its address, or mend it and build with --retry-refused.",
+    )
 
 
 def _some(values: set[str]) -> str:
@@ -151,32 +182,3 @@ def _are_named(places: set[str], model: str) -> bool:
 def _addresses(llm: Llm) -> set[str]:
     urls = (root_of(url).lower().replace("//localhost", "//127.0.0.1") for url in llm.base_url)
     return set(urls) or {"this process"}
-
-
-def _listed_weights(llm: Llm) -> set[str]:
-    if llm.api_version or not llm.base_url:
-        return set()
-    with ThreadPoolExecutor(32) as pool:
-        return set(filter(None, pool.map(partial(_listed_at, llm), llm.base_url)))
-
-
-def _listed_at(llm: Llm, url: str) -> str | None:
-    """The files behind the model's name, if the server tells, as vLLM and llama.cpp do."""
-    import httpx2
-
-    from pipeline import network
-
-    headers = {"User-Agent": network.user_agent()} | llm.all_headers
-    try:
-        with httpx2.Client(timeout=_LISTING_SECONDS, **network.client_settings(url)) as client:
-            body = client.get(f"{root_of(url)}/models", headers=headers).content
-        entries = replies.load_object(without_secrets(llm.secrets, body, True))["data"]
-        by_name = {entry["id"]: entry for entry in entries}
-        [entry] = [by_name[llm.model]] if llm.model in by_name else entries
-        if size := (entry.get("meta") or {}).get("size"):
-            return replies.clean(f"{entry['id']} ({size} bytes)")
-        place = replies.clean(entry.get("root") or llm.model)
-    except (httpx2.HTTPError, ImportError, KeyError, ValueError, TypeError, AttributeError):
-        return None
-    # Other servers repeat the name as the root.
-    return place if place != llm.model or entry.get("owned_by") == "vllm" else None

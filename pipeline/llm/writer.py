@@ -32,8 +32,8 @@ class Writer:
     def keep_reply(self, key: str, call_id: int, status: str, body: bytes) -> None:
         """A usable reply is never replaced. Another is, and its body is set aside."""
         self.add(
-            "insert or ignore into set_aside select call_id, request_key, null, body from replies "
-            f"where request_key = ? and status in {_REPLACEABLE}",
+            "insert or ignore into set_aside select call_id, request_key, null, null, body "
+            f"from replies where request_key = ? and status in {_REPLACEABLE}",
             key,
         )
         self.add(
@@ -49,6 +49,13 @@ class Writer:
             await asyncio.shield(self._commit)
 
     def flush(self, patience: float) -> None:
+        try:
+            self._write(_PATIENCE)
+        except Busy as error:
+            self._reporter.say(f"{error} Waiting up to {patience:.0f} s, with replies in hand.")
+            self._write(patience)
+
+    def _write(self, patience: float) -> None:
         if not self._statements:
             return
         started = time.monotonic()
@@ -70,10 +77,10 @@ class Writer:
         waits = 0
         while self._statements:
             try:
-                self.flush(_PATIENCE)
+                self._write(_PATIENCE)
             except Busy as error:
                 if (waits := waits + 1) == 4:
-                    self._reporter.say(f"{error} Until then, nothing more is sent.")
+                    self._reporter.say(f"{error} The build waits, with replies in hand.")
                 await asyncio.sleep(0.05)
             except PipelineError as error:
                 self._on_failure(error)

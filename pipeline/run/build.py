@@ -106,7 +106,9 @@ class Build:
                 for doubt in weights.doubts(names):
                     self._say(f"Warning: {doubt}")
             else:
-                weights.confirm(names, options.same_weights, will_run)
+                answers = options.same_weights, options.retry_refused
+                for assumption in weights.confirm(names, *answers, will_run):
+                    self._say(assumption)
 
     def _open_batches(self) -> int:
         has_journal = self._session.project.journal_path.exists()

@@ -90,7 +90,7 @@ class Guard:
         questions = len({paid.about[0] for paid in self._replaced} - {None})
         about = f" about {counted(questions, 'question')}" * bool(questions)
         return (
-            f"With {exchange.stage}, this build abandons {counted(count, 'answered request')}"
+            f"With {exchange.stage}, this build abandons {counted(count, 'paid request')}"
             f"{about}{f' ({dollars(cost)})' * bool(cost)}, and pays again for as many. "
             f"For example, {difference}."
         )
@@ -115,7 +115,7 @@ class Guard:
                 taken_over += [paid.key] * (hold is not _Hold.OWN)
             elif hold is _Hold.OTHER_TARGET and not (paid.about in due and llm_model in used):
                 continue
-            elif hold is not _Hold.NONE:
+            elif hold is not _Hold.NONE and paid.key not in backlog.llm_of_key:
                 abandoned[paid.key] = paid
         return [
             paid
@@ -134,8 +134,8 @@ class Guard:
             project,
             self._journal,
             "request_key, target, stage, role, model, subject, variant",
-            f"status in {replies.ANSWERED} and variant != ? "
-            "and stage not in (select value from json_each(?))",
+            f"(status in {replies.ANSWERED} or (status = 'sent' and batch is not null)) "
+            "and variant != ? and stage not in (select value from json_each(?))",
             *(PROBE, json.dumps([*others])),
         ):
             holder = holders.get(key, stage)
