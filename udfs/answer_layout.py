@@ -22,6 +22,7 @@ _REJECTED = re.compile(
     re.IGNORECASE,
 )
 _OBJECTS = re.compile(r"(?:but|however|here, though|on reflection)\b", re.IGNORECASE)
+_BESIDES = re.compile(r"\b(?:also|(?:by|in) contrast)\b", re.IGNORECASE)
 _TURNS_TO_OTHERS = re.compile(
     r"\b(?:others|the rest|why not|distractors|(?:other|remaining|incorrect|wrong) \w+s)\b"
     r"(?:[^.]*\Z|.*\b(?:incorrect|wrong|less|not)\b)",
@@ -71,6 +72,7 @@ class Layout:
         return any(map(_OBJECTS.match, later[:2])) or any(
             (other := affirmed_choice(sentence, self.options)) and other.letter != choice.letter
             for sentence in others
+            if not _BESIDES.search(sentence)
         )
 
     def _prose(self, start: int, end: int | None) -> list[str]:
