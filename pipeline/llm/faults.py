@@ -26,6 +26,7 @@ _NO_SYSTEM = re.compile(
     "|(not support|unsupported|invalid role|unknown role).{0,40}\\Wsystem"
     "|roles must alternate|only (supports? )?.?user.? and .?assistant"
 )
+_NO_FORMAT = re.compile("response.?format|schema|structured.output|grammar")
 _OVERFLOW = re.compile(
     "context.(length|window|size|limit)|maximum (context|model length|allowed length)"
     "|max.model.len|(prompt|input|message|request)s?\\b.{0,40}too (long|large)|too many tokens"
@@ -50,12 +51,14 @@ class Action(Enum):
     RECONNECT = auto()  # The request never left.
     RENAME_CAP = auto()  # The server wants max_completion_tokens.
     FOLD_SYSTEM = auto()  # The model's chat template has no system role.
+    DROP_FORMAT = auto()  # The server takes no JSON Schema, or not this one.
     EXAMINE = auto()  # Refused, and it is unclear whether the prompt or the settings are why.
     QUEUE_FULL = auto()  # The account has too many tokens in open batches.
     STOP = auto()
 
 
-REWORDINGS = (Action.RENAME_CAP, Action.FOLD_SYSTEM)  # The same request, in another form.
+# The same request is sent in another form.
+REWORDINGS = (Action.RENAME_CAP, Action.FOLD_SYSTEM, Action.DROP_FORMAT)
 
 
 class Response(NamedTuple):
@@ -134,6 +137,8 @@ def _classify(
         return Action.KEEP, replies.CUT_OFF, "the reply did not fit max_tokens"
     if status != 401 and _NO_SYSTEM.search(text) and request.has_system_turn:
         return Action.FOLD_SYSTEM, replies.FAILED, "the server refused the system role"
+    if status != 401 and _NO_FORMAT.search(f"{text} {parameter}") and request.has_schema:
+        return Action.DROP_FORMAT, replies.FAILED, "the server refused response_format"
     if is_rejected and _FILTER.search(text):
         return Action.KEEP, replies.FILTERED, "a content filter refused the prompt"
     if status == 413 or (is_rejected and _OVERFLOW.search(text)):

@@ -16,6 +16,7 @@ from pipeline.llm import replies
 from pipeline.llm.backlog import Backlog
 from pipeline.llm.replies import Reply
 from pipeline.llm.requests import Request, request_body, request_key, revision_of
+from pipeline.llm.schemas import schema_of
 
 if TYPE_CHECKING:
     from pipeline.run.session import Session
@@ -30,15 +31,20 @@ _PARAMETERS = [
     pa.float64(),
     pa.int64(),
     pa.string(),
+    pa.string(),
 ]
 _REPLY = pa.struct(
     [(name, pa.string()) for name in ("request_key", *Reply._fields[:5])]
     + [("input_tokens", pa.int64()), ("output_tokens", pa.int64())]
 )
-_NAMED = "model := null, max_tokens := 4096, temperature := null, sample := 0, subject := null"
-_PASSED = (
-    "model::varchar, max_tokens::bigint, temperature::double, sample::bigint, subject::varchar"
-)
+_NAMED = """
+    model := null, max_tokens := 4096, temperature := null, sample := 0, subject := null,
+    "schema" := null
+"""
+_PASSED = """
+    model::varchar, max_tokens::bigint, temperature::double, sample::bigint, subject::varchar,
+    "schema"::varchar
+"""
 _MACRO = f"""
     create temp macro llm
     (role, prompt varchar, {_NAMED}) as python_llm(
@@ -96,7 +102,10 @@ class LlmFunction:
         self.current.witnesses = heapq.nsmallest(_WITNESSES, {*self.current.witnesses, *kept})
         if self.current.collected is None:
             self.current.backlog.kept_keys.update(kept)
-        return [request and self._row(request, kept.get(request.key)) for request in requests]
+        return [
+            request and self._row(request, kept.get(request.key), schema)
+            for request, schema in zip(requests, columns[-1], strict=True)
+        ]
 
     def _request(
         self,
@@ -107,6 +116,7 @@ class LlmFunction:
         temperature: float | None,
         sample: int | None,
         subject: str | None,
+        schema: str | None,
     ) -> Request | None:
         if messages is None:
             return None
@@ -126,18 +136,25 @@ class LlmFunction:
         if max_tokens is None or max_tokens < 1:
             raise PipelineError("max_tokens must be 1 or more.")
         name, sample = chosen or names[0], sample or 0
-        body = request_body(target.llms[name], messages, max_tokens, temperature, sample)
+        form = None
+        if schema is not None:
+            messages, form = schema_of(schema).asked_in(messages), schema_of(schema).response_format
+        body = request_body(target.llms[name], messages, max_tokens, temperature, sample, form)
         revision, variant = self._revision(name), f"{chosen or ''}/{sample}"
         key = request_key(body, revision, sample)
         return Request(key, name, body, max_tokens, subject, variant, revision, sample)
 
-    def _row(self, request: Request, kept: tuple[str, bytes] | None) -> tuple[Any, ...]:
+    def _row(
+        self, request: Request, kept: tuple[str, bytes] | None, schema: str | None
+    ) -> tuple[Any, ...]:
         state = self.current
         ends = self._session.project.target.llms[request.llm].normal_finish_reasons
         reply = kept and replies.kept_reply(*kept, request.max_tokens, len(request.body), ends)
         is_asked_again = state.retry_refused or request.key in state.failures
         if not reply or reply.status in (replies.FAILED, *replies.REFUSALS * is_asked_again):
             reply = self._unanswered(request)
+        if schema is not None:
+            reply = schema_of(schema).check(reply)
         state.statuses[reply.status] += 1
         if reply.error:
             state.errors.setdefault(reply.status, reply.error)

@@ -11,6 +11,7 @@ import torch
 from pipeline.llm import pretrained
 
 Body = dict[str, Any]
+_NOT_SETTINGS = {"model", "messages", "response_format"}
 
 
 class Generator:
@@ -34,7 +35,7 @@ class Generator:
         results: dict[int, Body] = {}
         groups: dict[tuple[str, int | None], dict[int, list[int]]] = defaultdict(dict)
         for index, body in enumerate(bodies):
-            settings = {key: body[key] for key in body.keys() - {"model", "messages"}}
+            settings = {key: body[key] for key in body.keys() - _NOT_SETTINGS}
             try:
                 prompt = self._tokenizer.apply_chat_template(
                     body["messages"],

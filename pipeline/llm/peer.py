@@ -14,6 +14,7 @@ from pipeline.reporter import Reporter
 _ANNOUNCEMENTS = {
     Action.RENAME_CAP: "refuses max_tokens: sending max_completion_tokens",
     Action.FOLD_SYSTEM: "has no system role: that text goes at the top of the first user turn",
+    Action.DROP_FORMAT: "refuses response_format: only the prompt gives the schema",
 }
 
 
@@ -31,6 +32,8 @@ class Peer:
         body = json.loads(request.body)
         if Action.RENAME_CAP in self.rewordings:
             body["max_completion_tokens"] = body.pop("max_tokens")
+        if Action.DROP_FORMAT in self.rewordings and request.has_schema:
+            del body["response_format"]
         if Action.FOLD_SYSTEM in self.rewordings:
             system = [turn["content"] for turn in body["messages"] if turn["role"] == "system"]
             turns = [turn for turn in body["messages"] if turn["role"] != "system"]

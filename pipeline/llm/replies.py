@@ -11,6 +11,8 @@ from pipeline.llm.usage import Usage, read_usage
 
 # Statuses of a reply. These two have text:
 OK, CUT_OFF = ANSWERED = "ok", "cut_off"
+# It has text that does not fit the `schema` asked for. To the journal it is `ok`:
+INVALID = "invalid"
 # The server will not answer this request, and the journal keeps that:
 FILTERED, TOO_LONG, REFUSED = REFUSALS = "filtered", "too_long", "refused"
 # The next build sends it:

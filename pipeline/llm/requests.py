@@ -14,6 +14,7 @@ from pipeline.project import Project
 # Changing how a key is made orphans every paid reply: tests pin it.
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str).encode
 PROBE = "probe"  # The variant and the revision of a harmless prompt.
+SCHEMA_NAME = "pipeline_reply"
 _TEMPLATE_TOKENS = 64  # What a server's chat template may add.
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".gguf", ".jinja", ".model", ".txt")
 
@@ -41,6 +42,10 @@ class Request(NamedTuple):
     def has_system_turn(self) -> bool:
         return b'"role":"system"' in self.body
 
+    @property
+    def has_schema(self) -> bool:
+        return f'"name":"{SCHEMA_NAME}"'.encode() in self.body
+
 
 def request_body(
     llm: Llm,
@@ -48,12 +53,15 @@ def request_body(
     max_tokens: int,
     temperature: float | None,
     sample: int,
+    response_format: dict[str, Any] | None = None,
 ) -> bytes:
     body: dict[str, Any] = {"model": llm.model, "messages": messages, "max_tokens": max_tokens}
     temperature = llm.temperature if llm.fixes_temperature else temperature
     if temperature is not None:
         body["temperature"] = float(temperature)
     body |= llm.extra_body
+    if response_format:
+        body["response_format"] = response_format
     if isinstance(body.get("seed"), int):
         body["seed"] += sample  # Else every sample would be the same one.
     return _canonical(body).encode()

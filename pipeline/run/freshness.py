@@ -13,6 +13,7 @@ from pipeline.project import PACKAGE
 from pipeline.run.session import Session
 
 _DATA_FILE = re.compile(r"[^\n]{1,500}\.(csv|tsv|tab|txt|jsonl?|ndjson|parquet)(\.gz|\.zst)?")
+_REPLY_CODE = [f"llm/{name}.py" for name in ("replies", "thinking", "usage", "schemas")]
 _READ_CALL = re.compile(r"\b(?:read_\w+|glob)\s*\(\s*\[?((?:\s*'[^']*'\s*,?)+)", re.IGNORECASE)
 
 
@@ -53,9 +54,7 @@ class Freshness:
             llms = {
                 name: llm_identity(project, name) for name in project.target.llms_for(model.role)
             }
-            parts["its LLM"] = digest(
-                llms, _code("llm/replies.py", "llm/thinking.py", "llm/usage.py")
-            )
+            parts["its LLM"] = digest(llms, _code(*_REPLY_CODE))
         return parts | self._versions(model.parents)
 
     def checks(self, model: Model) -> str:
