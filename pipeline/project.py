@@ -31,9 +31,13 @@ class Project:
         target: str | None = None,
         vars: dict[str, Any] | None = None,
         limit: int | None = None,
+        max_cost: float | None = None,
     ) -> Self:
         root = root.resolve()
-        return cls(root, *load_target(root, target), vars or {}, limit)
+        project = cls(root, *load_target(root, target), vars or {}, limit)
+        if max_cost is not None:
+            project.target.max_cost = max_cost
+        return project
 
     def path(self, relative: str) -> Path:
         return self.root / Path(relative).expanduser()

@@ -39,20 +39,12 @@ def build(
     from pipeline.commands.summary import print_summary
     from pipeline.compile.manifest import Manifest
     from pipeline.compile.selection import select as select_models
-    from pipeline.locks import only_build
-    from pipeline.reporter import Reporter
-    from pipeline.run.build import Build, BuildOptions
-    from pipeline.run.session import Session
+    from pipeline.run.build import Build, BuildOptions, build_session
 
     project = options.load_project(project_dir, target, variables, limit, max_cost)
     manifest = Manifest(project)
     selected = select_models(manifest, select or (), exclude or ())
-    sources = manifest.properties.file_sources
-    with (
-        only_build(project.journal_path.parent),
-        Session(project, Reporter(), True, sources) as session,
-    ):
-        session.remove_old_scratch()
+    with build_session(manifest) as session:
         settings = BuildOptions(
             offline, yes, full_refresh, retry_refused, abandon_batches, same_weights
         )

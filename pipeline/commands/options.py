@@ -34,7 +34,4 @@ def load_project(
     from pipeline.project import Project
     from pipeline.yaml_files import parse_mapping
 
-    project = Project.load(folder, target, parse_mapping(variables or "", "--vars"), limit)
-    if max_cost is not None:
-        project.target.max_cost = max_cost
-    return project
+    return Project.load(folder, target, parse_mapping(variables or "", "--vars"), limit, max_cost)

@@ -3,8 +3,10 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from pipeline.errors import Interrupted
 from pipeline.llm.backlog import Backlog, Spool
@@ -35,18 +37,12 @@ class Drainer:
 
     def drain(self, stage: str, role: str, caps: str, backlog: Backlog) -> Ledger:
         ledger = self._ledger(stage, role, caps, backlog.spools)
-        try:
-            asyncio.run(self._drain(ledger, backlog))
-        finally:
-            ledger.flush()
+        _run(self._drain(ledger, backlog), ledger)
         return ledger
 
     def collect_ended_batches(self, may_abandon: bool) -> None:
         ledger = self._ledger("", "", "", ())
-        try:
-            asyncio.run(Collector(ledger).collect_ended(may_abandon))
-        finally:
-            ledger.flush()
+        _run(Collector(ledger).collect_ended(may_abandon), ledger)
         if ledger.stop_reason:
             raise ledger.stop_reason
 
@@ -63,26 +59,17 @@ class Drainer:
         sending = asyncio.gather(
             *(self._send(ledger, collector, name, spool) for name, spool in backlog.spools.items())
         )
-        loop = asyncio.get_running_loop()
-
-        def interrupt() -> None:
-            is_second = isinstance(ledger.stop_reason, Interrupted)
-            ledger.stop(Interrupted())
-            ledger.stop_reason = Interrupted()
-            loop.call_later(0 if is_second else GRACE_SECONDS, sending.cancel)
-
         has_said = False
-        with _on_signals(lambda: loop.call_soon_threadsafe(interrupt)):
+        try:
             while not (await asyncio.wait([sending], timeout=0.25))[0]:
                 done = min(len(backlog), ledger.answered + len(ledger.failures))
                 self._reporter.progress("replies", done, len(backlog), str(ledger.tally))
                 if ledger.stop_reason and ledger.in_flight and not has_said:
                     self._reporter.say(f"Stopping: {counted(ledger.in_flight, 'call')} in flight.")
                     has_said = True
-        try:
+        finally:
+            sending.cancel()
             await sending
-        except asyncio.CancelledError:
-            ledger.stop(Interrupted())
 
     async def _send(self, ledger: Ledger, collector: Collector, name: str, spool: Spool) -> None:
         peer = self._peers[name]
@@ -113,6 +100,34 @@ class Drainer:
             await Sender(peer, LocalEngine(self._project, peer.llm), ledger).run(iter(by_length))
         else:
             await Sender(peer, Fleet(peer.llm), ledger).run(iter(requests))
+
+
+def _run(work: Coroutine[Any, Any, None], ledger: Ledger) -> None:
+    """On Ctrl-C the ledger stops, and a little later the work is cancelled."""
+    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+    loop = runner.get_loop()
+    task = loop.create_task(work)
+
+    def interrupt() -> None:
+        is_second = isinstance(ledger.stop_reason, Interrupted)
+        ledger.stop(Interrupted())
+        ledger.stop_reason = Interrupted()
+        loop.call_later(0 if is_second else GRACE_SECONDS, task.cancel)
+
+    def finish() -> None:
+        with runner, suppress(asyncio.CancelledError):
+            loop.run_until_complete(task)
+
+    try:
+        with _on_signals(lambda: loop.is_closed() or loop.call_soon_threadsafe(interrupt)):
+            # In a thread, since a notebook's own runs an event loop already.
+            with ThreadPoolExecutor(1) as pool:
+                finished = pool.submit(finish)
+                while not wait([finished], timeout=0.02).done:  # Signals are handled in between.
+                    pass
+            finished.result()
+    finally:
+        ledger.flush()
 
 
 @contextmanager

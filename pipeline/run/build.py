@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -13,7 +14,8 @@ from pipeline.compile.manifest import Manifest
 from pipeline.compile.model import Model
 from pipeline.errors import PipelineError, Stopped
 from pipeline.llm import replies
-from pipeline.reporter import counted, duration
+from pipeline.locks import only_build
+from pipeline.reporter import Reporter, counted, duration
 from pipeline.run.checks import TestFailure
 from pipeline.run.freshness import Freshness
 from pipeline.run.lost_replies import require_whole_journal
@@ -37,6 +39,17 @@ class BuildOptions:
     retry_refused: bool = False
     abandon_batches: bool = False
     same_weights: bool = False
+
+
+@contextmanager
+def build_session(manifest: Manifest) -> Iterator[Session]:
+    project = manifest.project
+    with (
+        only_build(project.journal_path.parent),
+        Session(project, Reporter(), True, manifest.properties.file_sources) as session,
+    ):
+        session.remove_old_scratch()
+        yield session
 
 
 class Build:
