@@ -7,10 +7,22 @@ import os
 import sys
 from collections.abc import Callable
 from functools import wraps
+from typing import Annotated
 
 import typer
 
-from pipeline.commands import build, explain, export, init, plan, report, serve, tables, train
+from pipeline.commands import (
+    build,
+    explain,
+    export,
+    init,
+    plan,
+    preview,
+    report,
+    serve,
+    tables,
+    train,
+)
 from pipeline.errors import NO_ROOM, Interrupted, PipelineError, Stopped, disk_full
 from pipeline.reporter import printable
 
@@ -27,6 +39,8 @@ _COMMANDS = (
     plan.plan,
     tables.test,
     tables.ls,
+    preview.compile,
+    preview.show,
     tables.query,
     report.report,
     export.export,
@@ -34,6 +48,23 @@ _COMMANDS = (
     serve.serve,
     train.train,
 )
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"medreason-pipeline {version('medreason-pipeline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:

@@ -35,6 +35,7 @@ class Target(Settings):
     embedding: Embedding = Field(default_factory=Embedding)
     llms: dict[str, Llm] = {}
     roles: dict[str, OneOrMany] = {}
+    prompts: str | None = None
     sources: dict[str, Source] = {}
     vars: dict[str, Any] = {}
 

@@ -4,13 +4,16 @@ Values are joined in by SQL, so nothing in a question or a reply is ever read as
 """
 
 import re
+from pathlib import Path
 
 from pipeline.errors import PipelineError, suggestion
+from pipeline.profile import FILE_NAME
 from pipeline.project import Project
 from pipeline.sql import literal
 from pipeline.yaml_files import read_text
 
 _TURN = re.compile(r"^\[(system|user|assistant)\][ \t]*$", re.MULTILINE)
+_JINJA_TAG = re.compile(r"\{%.*?%\}|\{#.*?#\}", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\{\{\s*(.*?)\s*\}\}")
 
 
@@ -19,6 +22,20 @@ class Prompts:
         self._project = project
         layers = project.layers("macros", "*.txt")
         self._paths = {path.stem: path for layer in layers for path in layer}
+        if project.target.prompts:
+            self._paths |= self._own_prompts(project.path(project.target.prompts))
+
+    def _own_prompts(self, folder: Path) -> dict[str, Path]:
+        """The target's own, each of which replaces the one of its name."""
+        where, paths = f"{FILE_NAME}: prompts", {path.stem: path for path in folder.glob("*.txt")}
+        if folder.resolve().is_relative_to(self._project.root / "macros"):
+            raise PipelineError(f"{where}: every target reads macros/. Move the folder out of it.")
+        if not paths:
+            raise PipelineError(f"{where}: there is no .txt file in {folder}.")
+        for name in sorted(paths.keys() - self._paths.keys()):
+            hint = suggestion(name, self._paths)
+            raise PipelineError(f"{where}: {name}.txt replaces no prompt.{hint}")
+        return paths
 
     def __call__(self, name: str, /, **values: str) -> str:
         """`values` gives the SQL expression for each placeholder."""
@@ -26,6 +43,12 @@ class Prompts:
             raise PipelineError(f"there is no prompt '{name}'.{suggestion(name, self._paths)}")
         where = self._project.label(self._paths[name])
         text = read_text(self._paths[name], where)
+        if tag := _JINJA_TAG.search(text):
+            line = text.count("\n", 0, tag.start()) + 1
+            raise PipelineError(
+                f"{where}, line {line}: a prompt takes only {{{{ placeholders }}}}, and the model "
+                f"would be sent this `{tag[0][:2]}` tag as text. Put the logic in the SQL model."
+            )
         used = _PLACEHOLDER.findall(text)
         for placeholder in used:
             if placeholder not in values:

@@ -33,7 +33,8 @@ def make_plan(manifest: Manifest, session: Session, selected: list[Model]) -> Pl
     preflight(manifest, session, stale, freshness.records)
     callers = [model for model in stale if model.role]
     estimator = Estimator(manifest, session, dict(freshness.records))
-    backlogs = _collect(manifest, session, freshness, stale)
+    needed = {name for each in callers for name in {each.name, *manifest.ancestors(each.name)}}
+    backlogs = _collect(manifest, session, freshness, manifest.in_order(needed & reasons.keys()))
 
     estimates = {model.name: estimator.estimate(model, backlogs) for model in callers}
     cap = session.project.target.max_cost
@@ -61,13 +62,24 @@ def make_plan(manifest: Manifest, session: Session, selected: list[Model]) -> Pl
     return Plan(reasons, estimates, notes)
 
 
+def preview(manifest: Manifest, session: Session, model: Model) -> dict[str, int]:
+    """Hide the model's table with what a build would give it. Says how many requests wait where."""
+    freshness = Freshness(manifest, session)
+    lineage = manifest.in_order({model.name, *manifest.ancestors(model.name)})
+    stale = manifest.in_order(freshness.stale(lineage))
+    preflight(manifest, session, stale, freshness.records)
+    backlogs = _collect(manifest, session, freshness, stale)
+    for backlog in backlogs.values():
+        backlog.close()
+    return {name: len(backlog) for name, backlog in backlogs.items() if backlog}
+
+
 def _collect(
-    manifest: Manifest, session: Session, freshness: Freshness, stale: list[Model]
+    manifest: Manifest, session: Session, freshness: Freshness, models: list[Model]
 ) -> dict[str, Backlog]:
-    needed = {name for m in stale if m.role for name in {m.name, *manifest.ancestors(m.name)}}
     backlogs: dict[str, Backlog] = {}
     tables = Materializer(manifest, session, freshness)
-    for model in (model for model in stale if model.name in needed):
+    for model in models:
         session.reporter.start(f"Planning {model.name}")
         calls = session.llm.begin() if model.role else None
         if calls:

@@ -2,6 +2,8 @@
 
 import gc
 import importlib
+import importlib.machinery
+import importlib.util
 import inspect
 import sys
 import threading
@@ -183,6 +185,7 @@ def _arrow_type(kind: Any) -> pa.DataType:
 
 
 def _import(entry: UdfEntry) -> types.ModuleType:
+    _import_built_in_packages()
     if entry.path.parent == PACKAGE.parent / "udfs":
         return importlib.import_module(f"udfs.{entry.path.stem}")
     # A user's folder is loaded as a package, so that a file can import those beside it.
@@ -198,6 +201,15 @@ def _import(entry: UdfEntry) -> types.ModuleType:
         return importlib.import_module(f"{package}.{entry.path.stem}")
     finally:
         sys.dont_write_bytecode = before
+
+
+def _import_built_in_packages() -> None:
+    """By location: the project may be on the path, and have a `udfs` or a `kg` of its own."""
+    for name in {"udfs", "kg"} - sys.modules.keys():
+        spec = importlib.machinery.PathFinder.find_spec(name, [str(PACKAGE.parent)])
+        assert spec and spec.loader
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
 
 
 def _located(project: Project, entry: UdfEntry, error: Exception) -> Exception:
