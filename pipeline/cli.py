@@ -23,7 +23,7 @@ from pipeline.commands import (
     tables,
     train,
 )
-from pipeline.errors import NO_ROOM, Interrupted, PipelineError, Stopped, disk_full
+from pipeline.errors import NO_ROOM, Interrupted, PipelineError, Stopped
 from pipeline.reporter import printable
 
 app = typer.Typer(
@@ -81,9 +81,8 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
             raise  # Typer ends quietly, as `| head` expects.
         except OSError as raised:
             place = f"{os.fsdecode(raised.filename)}: " if raised.filename else ""
-            error = PipelineError(f"{place}{raised.strerror or raised}")
-            if raised.errno in NO_ROOM:
-                error = disk_full(raised.filename or "the output")
+            advice = ". Free some space and run the same command." * (raised.errno in NO_ROOM)
+            error = PipelineError(f"{place}{raised.strerror or raised}{advice}")
         prefix = "" if isinstance(error, Stopped) else "Error: "
         print(printable(f"{prefix}{error}"), file=sys.stderr)
         raise typer.Exit(error.exit_code)

@@ -93,8 +93,10 @@ def test_scores_and_differences_end_with_the_average_and_its_interval(reviewed, 
 
 def test_failed_calls_are_shown_beside_the_gain_that_they_make(published, tables, tmp_path):
     project = copy_of(published, tmp_path / "copy")
-    with FakeServer(lambda _: error(400, "maximum context length exceeded")) as server:
-        project.configure(llms=project.target["llms"] | {"base": server.llm(model="small")})
+    with FakeServer(lambda _: error(500, "Out of memory")) as server:
+        project.configure(
+            llms=project.target["llms"] | {"base": server.llm(model="small", max_attempts=1)}
+        )
         project.build("--select", "int_trace_replies+", "--vars", "{max_hops: 3}", exit_code=None)
     report = project.run("report", "--format", "markdown").stdout
     assert "10 scored calls failed" in report.partition("## ")[0]

@@ -3,18 +3,22 @@
 from collections.abc import Callable
 from functools import cache
 
+import numpy as np
+
 from kg import search
 from kg.graph import Graph
 from kg.search import ShortestPaths
 from pipeline.udf import udf
 from pipeline.udf_context import Context
+from udfs.graph_edits import find_original
 
 Graphs = Callable[[bool], Graph]
 
 
 def load_graph(context: Context) -> Graphs:
     """The graph, or the graph without the node pairs that a negative relation joins."""
-    indexes, orders = context.query("from stg_kg_node_order order by node_index").columns
+    order = context.prepared(find_original).order
+    indexes, orders = np.array([[*order], [*order.values()]], dtype=np.int64)
     relations = """
         select relation, is_negative, row_number() over (order by relation, is_negative) as code
         from (select distinct relation, is_negative from stg_kg_edges)
@@ -25,11 +29,11 @@ def load_graph(context: Context) -> Graphs:
     )
     negative = context.query(f"select code from ({relations}) where is_negative")[0].to_pylist()
     sources, targets, codes = (column.to_numpy() for column in edges.columns)
-    whole = Graph.from_edges(indexes.to_numpy(), sources, targets, codes, orders.to_numpy())
+    whole = Graph.from_edges(indexes, sources, targets, codes, orders)
     return cache(lambda skip: whole.without_relations(negative) if skip else whole)
 
 
-@udf(setup=load_graph, reads=["stg_kg_nodes", "stg_kg_node_order", "stg_kg_edges"])
+@udf(setup=load_graph, reads=["stg_kg_nodes", "stg_kg_edges"])
 def shortest_paths(
     graphs: Graphs,
     source: int,

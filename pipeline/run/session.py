@@ -78,7 +78,7 @@ class Session:
 
     def __exit__(self, _: object = None, error: object = None, __: object = None) -> None:
         self._cleanup.close()
-        if isinstance(error, Exception) and (fault := storage_fault(self.project, error)):
+        if isinstance(error, duckdb.Error) and (fault := storage_fault(self.project, error)):
             raise fault from None
 
     @cached_property

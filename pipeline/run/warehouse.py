@@ -55,7 +55,7 @@ def storage_fault(project: Project, error: BaseException) -> PipelineError | Non
     """What to do about a full disk or a damaged warehouse, if that is what the error is."""
     text, path = str(error), project.warehouse_path
     if getattr(error, "errno", None) in NO_ROOM:
-        return disk_full(getattr(error, "filename", None) or path.parent)
+        return disk_full(path.parent)
     if not isinstance(error, duckdb.Error) or isinstance(error, duckdb.ProgrammingError):
         return None
     if re.search(_FULL, text):
