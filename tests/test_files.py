@@ -2,15 +2,17 @@
 
 import gzip
 import json
-from datetime import datetime
+from datetime import date, datetime, time
 
 import duckdb
 import openpyxl
 import pytest
+from openpyxl.styles import Font
 
 from pipeline.errors import PipelineError
-from pipeline.inputs import files
+from pipeline.inputs.cell_text import shown_text
 from pipeline.inputs.files import open_table
+from pipeline.inputs.headers import UNSHOWN
 
 KNOWN = ("code", "drug_name")
 CLEAN = 'code,drug_name\n007,NA\n1.50,"None, or ""few"""\n'
@@ -21,7 +23,7 @@ LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
 def read(path, content=None, **options):
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    connection = duckdb.connect()
+    connection = duckdb.connect(config={"temp_directory": str(path.parent)})
     relation = open_table(connection, path, KNOWN, **options)
     return connection.sql(f"from {relation}").to_arrow_table().to_pylist()
 
@@ -56,6 +58,8 @@ def workbook(path, **sheets):
         ("header.csv", CLEAN.replace("code,drug_name", " CODE ,Drug Name")),
         ("blank.csv", "\n" + CLEAN.replace("NA\n", "NA\n\n,\n") + ",\n"),
         ("title.csv", "Formulary, spring\n\n" + CLEAN),
+        ("twice.csv", CLEAN.replace("NA\n", "NA\n\ufeffCode,Drug name\n")),
+        ("spaced.csv", CLEAN.replace(',"', ', "').replace(",NA", ", NA,")),
         ("packed.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)),
         ("lines.jsonl", "\ufeff" + LINES.replace("\n", "\r\n\r\n")),
         ("lines.json", LINES.replace("code", "Code")),
@@ -71,29 +75,11 @@ def test_every_way_of_saving_gives_the_same_rows(tmp_path, name, content, keep_b
     assert known_cells(read(tmp_path / name, content, keep_broken_rows=keep_broken_rows)) == ROWS
 
 
-@pytest.fixture
-def streamed(monkeypatch):
-    monkeypatch.setattr(files, "STREAMED_CHARACTERS", 1)
-    monkeypatch.delattr(files, "delimited_records")
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "\ufeff" + CLEAN.replace("\n", "\r\n"),
-        "Formulary, spring\n\n" + CLEAN + "\n,\n",
-        'sep=;\ncode;drug_name\n007;NA\n1.50;"None, or ""few"""\n',
-    ],
-)
-def test_a_streamed_file_gives_the_same_rows(tmp_path, streamed, content):
-    assert read(tmp_path / "odd [1] 'name'.csv", content) == ROWS
-
-
 def test_a_header_alone_is_an_empty_table(tmp_path):
     assert read(tmp_path / "empty.csv", "code,drug_name\n") == []
 
 
-def test_a_quote_far_down_a_streamed_file_is_read(tmp_path, streamed):
+def test_a_quote_far_down_a_file_is_read(tmp_path):
     rows = read(tmp_path / "long.csv", "code,drug_name\n" + "1,a\n" * 50_000 + '2,"b,c"\n')
     assert rows[-1] == {"code": "2", "drug_name": "b,c"}
 
@@ -123,6 +109,62 @@ def test_a_workbook_reads_as_it_is_shown(tmp_path):
     assert [list(row.values()) for row in read(path)] == [["7", "50%"], ["007", "2020-01-02"]]
 
 
+@pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (0.125, "0%", "13%"),
+        (1250.5, "#,##0.00", "1,250.50"),
+        (-8, "0.0;(0.0)", "(8.0)"),
+        (-2, '+0 "SD";-0 "SD"', "-2 SD"),
+        (7, "000", "007"),
+        (1.5, "# ?/?", "1 1/2"),
+        (100_000, "0.0E+00", "1.0E+05"),
+        (time(1, 10), "h:mm", "1:10"),
+        (datetime(2020, 1, 2), "d-mmm", f"{UNSHOWN}a partial date"),
+        (5, "[<1]0.0;0", f"{UNSHOWN}a number in the format"),
+    ],
+)
+def test_a_cell_gives_what_its_format_shows_or_says_why_not(value, number_format, shown):
+    cell = openpyxl.Workbook().active.cell(1, 1, value)
+    cell.number_format = number_format
+    text = shown_text(cell)
+    assert text == shown or (shown.startswith(UNSHOWN) and text.startswith(shown))
+
+
+def test_struck_text_and_formulas_without_a_result_are_not_passed_off(tmp_path):
+    path = tmp_path / "book.xlsx"
+    book = workbook(path, drugs=[KNOWN, ["=1+1", "Aspirin"]])
+    book["drugs"]["B2"].font = Font(strike=True)
+    book.save(path)
+    [row] = read(path)
+    assert row["code"] == f"{UNSHOWN}a formula that was never calculated"
+    assert row["drug_name"] == f"{UNSHOWN}text that is struck through"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_an_encoding_can_be_named(tmp_path, encoding):
+    content = "code,drug_name\n1,Ménière\n".encode(encoding)
+    assert read(tmp_path / "a.csv", content, encoding=encoding)[0]["drug_name"] == "Ménière"
+
+
+def test_a_path_leads_to_nested_rows_and_keeps_the_text_around_them(tmp_path):
+    content = json.dumps({"wards": [{"case": "Gout", "drugs": ROWS}, {"drugs": ROWS[:1]}]})
+    rows = read(tmp_path / "a.json", content, json_path="wards.*.drugs")
+    assert known_cells(rows) == [*ROWS, ROWS[0]]
+    assert [row["parent_case"] for row in rows] == ["Gout", "Gout", None]
+    with pytest.raises(PipelineError, match="Did you mean 'wards'"):
+        read(tmp_path / "a.json", json_path="ward")
+
+
+def test_a_users_own_table_keeps_its_types(tmp_path):
+    content = "n,x,code,ok,day\n9,1.5,007,true,2020-01-02\n10,2,8,FALSE,\n"
+    first, second = read(tmp_path / "a.csv", content, is_typed=True)
+    assert list(first.values()) == [9, 1.5, "007", True, date(2020, 1, 2)]
+    assert list(second.values()) == [10, 2.0, "8", False, None]
+    row = {"n": 9, "x": 1.5, "code": "10", "ok": True, "tags": ["a"], "dose": {"mg": 2.5}}
+    assert read(tmp_path / "a.json", json.dumps([row]), is_typed=True) == [row]
+
+
 def test_one_of_several_sheets_must_be_named(tmp_path):
     path = tmp_path / "book.xlsx"
     workbook(path, old=[KNOWN, ["1", "a"]], new=[KNOWN, ["2", "b"]])
@@ -140,7 +182,7 @@ def test_one_of_several_sheets_must_be_named(tmp_path):
         ("twice.jsonl", '{"code": "1", "code": "2"}\n' + LINES, "'code' is set twice"),
         ("scalar.jsonl", "12\n" + LINES, "not a JSON object"),
         ("half.jsonl", '{"code": "\\ud83d"}\n' + LINES, "surrogate"),
-        ("wide.csv", CLEAN.replace("007", "1,two,three\n007"), "3 cells"),
+        ("wide.csv", CLEAN.replace("007", "1,two,three\n007"), "more cells than the 2 columns"),
     ],
 )
 def test_a_broken_row_spoils_no_other(tmp_path, name, content, problem):

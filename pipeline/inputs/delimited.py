@@ -1,24 +1,32 @@
-"""CSV and its relatives."""
+"""CSV and its relatives. The first lines show the layout, and DuckDB reads the rows."""
 
 import csv
-from collections.abc import Collection, Iterator, Sequence
+import glob
+import re
+from collections.abc import Collection, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import TextIO
 
-from pipeline.inputs.records import (
+from pipeline.inputs.headers import (
     HEADER_SEARCH_ROWS,
     Header,
-    Record,
     Unreadable,
+    cell_names,
     find_header,
-    records_under,
+    rows_under,
 )
-from pipeline.sql import identifier, literal
+from pipeline.sql import literal
 
 SEPARATORS = ",\t;|"
-MAX_CELL_CHARACTERS = 16_000_000
+MAX_ROW_BYTES = 16_000_000
+_ALL_BUT_QUOTES_AND_LINE_ENDS = bytes(set(range(256)) - set(b'"\n'))
 
-csv.field_size_limit(MAX_CELL_CHARACTERS)
+csv.field_size_limit(MAX_ROW_BYTES)
+
+
+def path_literal(path: Path) -> str:
+    return literal(glob.escape(str(path)))  # DuckDB reads every path as a glob.
 
 
 def find_layout(
@@ -39,31 +47,52 @@ def find_layout(
     return max(layouts, key=lambda layout: layout[0])[1:]
 
 
-def delimited_records(file: TextIO, separator: str, header: Header) -> Iterator[Record]:
+def delimited_rows(file: TextIO, separator: str, header: Header, copy: Path, width: int) -> str:
+    """A query for the rows. It reads `copy`: DuckDB wants UTF-8 and one kind of line end.
+
+    A row with more cells than the header gets a problem, or past `width` cells raises an error.
+    """
     file.seek(0)
-    return records_under(header, _rows(file, separator))
+    above = csv.reader(file, delimiter=separator, skipinitialspace=True)
+    list(islice(above, header.rows_before_data))
+    has_multiline_cells = _copy(file, copy)
+    # Nothing is left to the sniffer, which samples too few rows.
+    cells = f"""read_csv(
+        {path_literal(copy)}, auto_detect = false, header = false, hive_partitioning = false,
+        columns = {literal(dict.fromkeys(cell_names(width), "varchar"))},
+        delim = {literal(separator)}, quote = '"', escape = '"', null_padding = true,
+        max_line_size = {MAX_ROW_BYTES}, buffer_size = {2 * MAX_ROW_BYTES},
+        parallel = {not has_multiline_cells}
+    )"""
+    return rows_under(header, cells, width)
 
 
-def _rows(file: TextIO, separator: str) -> Iterator[list[str]]:
-    reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
-    last_good_line = 0
-    try:
-        for row in reader:
-            last_good_line = reader.line_num
-            yield row
-    except csv.Error as error:
-        raise Unreadable(
-            f"the row at line {last_good_line + 1} is not valid CSV ({error}). A cell that "
-            "starts with a quote must end with one, and quotes inside it are doubled"
-        ) from None
+def _copy(file: TextIO, target: Path) -> bool:
+    """Whether a quote stays open at the end of some line, which rules out parallel reading."""
+    has_open_quote = False
+    with target.open("wb") as copy:
+        while block := (file.read(1 << 16) + file.readline()).encode():
+            copy.write(block)
+            if b'"' in block and not has_open_quote:
+                marks = block.translate(None, _ALL_BUT_QUOTES_AND_LINE_ENDS)
+                has_open_quote = b'"' in marks.replace(b'""', b"")
+        # DuckDB drops a last cell whose quote is never closed. This blank row makes it an error.
+        copy.write(b'\n"\v"\n')
+    return has_open_quote
 
 
-def streamed_relation(path: str, separator: str, header: Header) -> str:
-    """DuckDB's parallel reader with nothing left to its sniffer, which samples too few rows."""
-    columns = literal(dict.fromkeys(header.names, "varchar"))
-    is_filled = " or ".join(f"{identifier(name)} is not null" for name in header.names)
+def fault_in_rows(error: Exception, header: Header) -> str:
+    """DuckDB's complaint, without its advice about options that a user cannot set."""
+    message = str(error)
+    found = re.search(r"Line: (\d+)\s+Original Line: (.{0,60})", message)
+    if not found:
+        return f"not valid CSV ({message.splitlines()[0]})"
+    row = f"the row at line {int(found[1]) + header.rows_before_data} ({found[2]}...)"
+    if "Expected Number of Columns" in message:
+        return f"{row} has more cells than the {len(header.names)} columns"
+    if "Maximum line size" in message:
+        return f"{row} is longer than {MAX_ROW_BYTES:,} bytes"
     return (
-        f"(select * from read_csv({path}, auto_detect = false, header = false, "
-        f"skip = {header.rows_before_data}, delim = {literal(separator)}, "
-        f"""quote = '"', escape = '"', columns = {columns}) where {is_filled})"""
+        f"{row} is not valid CSV. A cell that starts with a quote must end with one, and quotes "
+        "inside it are doubled"
     )

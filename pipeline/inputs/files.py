@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import glob
 import gzip
 import zlib
 from collections.abc import Collection, Iterator, Sequence
@@ -15,15 +14,15 @@ from uuid import uuid4
 import duckdb
 
 from pipeline.errors import PipelineError
-from pipeline.inputs.delimited import delimited_records, find_layout, streamed_relation
-from pipeline.inputs.json_files import json_records
-from pipeline.inputs.records import PROBLEM, Record, Unreadable, column_names, to_arrow
-from pipeline.sql import identifier, literal
+from pipeline.inputs.column_types import with_types_of_text
+from pipeline.inputs.delimited import delimited_rows, fault_in_rows, find_layout, path_literal
+from pipeline.inputs.headers import PROBLEM, Unreadable, column_names, rows_under
+from pipeline.inputs.json_files import json_records, to_arrow, to_typed_arrow
+from pipeline.sql import identifier
 
-DELIMITED = (".csv", ".tsv", ".tab", ".txt")
+DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".sif")
 JSON = (".json", ".jsonl", ".ndjson")
-# Longer delimited text goes to DuckDB's reader, which is much faster and less forgiving.
-STREAMED_CHARACTERS = 50_000_000
+_SPARE_COLUMNS = 64
 
 
 def open_table(
@@ -33,77 +32,93 @@ def open_table(
     *,
     default_names: Sequence[str] = (),
     sheet: str | None = None,
+    json_path: str | None = None,
+    encoding: str | None = None,
     keep_broken_rows: bool = False,
+    is_typed: bool = False,
 ) -> str:
     """A relation to put after `from`, with its column names in lower case and `_` for spaces.
 
     known_columns: names that mark the header row, when there are title rows above it.
     default_names: the columns of a file that turns out to have no header.
     keep_broken_rows: add the column `_problem`, which says why a row could not be read.
-        Without it such a row is an error, and long delimited text streams through DuckDB, so
-        that a fault far down the file shows when the relation is read.
+        Without it such a row is an error.
+    is_typed: numbers, booleans, dates and lists get their SQL types, and are not text.
     """
     kind = Path(path.name.lower().removesuffix(".gz")).suffix
-    with reading(path):
+    name = f"file_{uuid4().hex}"
+    with reading(path, encoding):
+        path.stat()
+        if json_path and kind not in JSON:
+            raise Unreadable("`json_path` is for JSON files")
         if kind == ".parquet":
             return _parquet_relation(connection, path, keep_broken_rows)
+        if kind in JSON:
+            with open_text(path, encoding) as file:
+                records = json_records(file, known_columns, json_path)
+                connection.register(name, (to_typed_arrow if is_typed else to_arrow)(records))
+            return _checked(connection, name, keep_broken_rows)
         if kind == ".xlsx":
-            from pipeline.inputs.workbooks import workbook_records
+            from pipeline.inputs.workbooks import sheet_cells
 
-            records = workbook_records(path, known_columns, default_names, sheet)
-            return _register(connection, records, keep_broken_rows)
-        if kind not in DELIMITED + JSON:
+            header, cells = sheet_cells(path, known_columns, default_names, sheet, not is_typed)
+            connection.register(name, cells)
+            rows = rows_under(header, name, cells.num_columns)
+        elif kind in DELIMITED:
+            with open_text(path, encoding) as file:
+                separator, header = find_layout(file, known_columns, default_names)
+                width = len(header.names) + (_SPARE_COLUMNS if keep_broken_rows else 0)
+                copy = _scratch_folder(connection) / f"{name}.csv"
+                rows = delimited_rows(file, separator, header, copy, width)
+        else:
             endings = ", ".join((*DELIMITED, *JSON, ".parquet"))
             raise Unreadable(f"the name must end in {endings} or .xlsx")
-        with open_text(path) as file:
-            if kind in JSON:
-                return _register(connection, json_records(file, known_columns), keep_broken_rows)
-            separator, header = find_layout(file, known_columns, default_names)
-            if not keep_broken_rows and _is_long(file):
-                return streamed_relation(_path_constant(path), separator, header)
-            records = delimited_records(file, separator, header)
-            return _register(connection, records, keep_broken_rows, header.names)
+        try:
+            relation = _checked(connection, f"({rows})", keep_broken_rows)
+        except duckdb.InterruptException:
+            raise
+        except duckdb.Error as error:
+            raise Unreadable(fault_in_rows(error, header)) from None
+    return with_types_of_text(connection, relation) if is_typed else relation
 
 
 def columns_of(connection: duckdb.DuckDBPyConnection, relation: str) -> dict[str, str]:
     """The names and SQL types of a relation's columns."""
-    rows = connection.execute(f"describe select * from {relation}").fetchall()
-    return {name: sql_type for name, sql_type, *_ in rows}
+    rows = connection.sql(f"from {relation}")
+    return dict(zip(rows.columns, map(str, rows.types), strict=True))
 
 
-def open_text(path: Path) -> TextIO:
+def open_text(path: Path, encoding: str | None = None) -> TextIO:
     if path.suffix.lower() == ".gz":
-        return gzip.open(path, "rt", encoding="utf-8-sig", newline="")
-    return path.open(encoding="utf-8-sig", newline="")
+        return gzip.open(path, "rt", encoding=encoding or "utf-8-sig")
+    return path.open(encoding=encoding or "utf-8-sig")
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, encoding: str | None = None) -> Iterator[None]:
     """Turn a failure to read the file into one message that names it."""
     try:
         yield
-    except UnicodeDecodeError:
-        raise PipelineError(f"{path}: not UTF-8 text. Save the file as UTF-8.") from None
+    except UnicodeError:
+        raise PipelineError(
+            f"{path}: not {encoding or 'UTF-8'} text. Save the file as UTF-8. A graph or a source "
+            "of questions can also set `encoding`, such as cp1252 or utf-16."
+        ) from None
     except (Unreadable, OSError, EOFError, RecursionError, csv.Error, zlib.error) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise PipelineError(f"{path}: {cause}{'' if cause.endswith(('.', '?')) else '.'}") from None
 
 
-def _is_long(file: TextIO) -> bool:
-    """By its text, since a gzipped file's size says little."""
-    file.seek(0)
-    return len(file.read(STREAMED_CHARACTERS)) == STREAMED_CHARACTERS
-
-
-def _path_constant(path: Path) -> str:
-    return literal(glob.escape(str(path)))  # DuckDB reads every path as a glob.
+def _scratch_folder(connection: duckdb.DuckDBPyConnection) -> Path:
+    [(folder,)] = connection.execute("select current_setting('temp_directory')").fetchall()
+    Path(folder).mkdir(exist_ok=True)
+    return Path(folder)
 
 
 def _parquet_relation(
     connection: duckdb.DuckDBPyConnection, path: Path, keep_broken_rows: bool
 ) -> str:
-    path.stat()
-    relation = f"read_parquet({_path_constant(path)}, hive_partitioning = false)"
+    relation = f"read_parquet({path_literal(path)}, hive_partitioning = false)"
     try:
         spellings = tuple(columns_of(connection, relation))
     except duckdb.Error:
@@ -113,23 +128,17 @@ def _parquet_relation(
     return f"(select *{problem} from {relation} as file_rows({names}))"
 
 
-def _register(
-    connection: duckdb.DuckDBPyConnection,
-    records: Iterator[Record],
-    keep_broken_rows: bool,
-    names: Sequence[str] = (),
-) -> str:
-    """With the `names` of a header, and no broken rows to keep, a table may be empty."""
-    table = to_arrow(records, () if keep_broken_rows else names)
-    if not table.num_rows and table.num_columns == 1:
+def _checked(connection: duckdb.DuckDBPyConnection, relation: str, keep_broken_rows: bool) -> str:
+    has_columns = len(columns_of(connection, relation)) > 1
+    counts = f"select count(*), count({PROBLEM}) from {relation}"
+    [(row_count, broken_count)] = connection.execute(counts).fetchall()
+    if not row_count and (keep_broken_rows or not has_columns):
         raise Unreadable("the file has no rows")
-    if not keep_broken_rows or table.num_columns == 1:
-        for row_number, problem in enumerate(table[PROBLEM].to_pylist(), 1):
-            if problem:
-                raise Unreadable(f"row {row_number}: {problem}")
-        if table.num_columns == 1:
-            raise Unreadable("the file has no columns")
-        table = table.drop_columns(PROBLEM)
-    name = f"file_{uuid4().hex}"
-    connection.register(name, table)
-    return name
+    if keep_broken_rows and has_columns:
+        return relation
+    if broken_count:
+        problems = connection.execute(f"select {PROBLEM} from {relation}").fetchall()
+        raise Unreadable(next(f"row {n}: {each}" for n, (each,) in enumerate(problems, 1) if each))
+    if not has_columns:
+        raise Unreadable("the file has no columns")
+    return f"(select * exclude ({PROBLEM}) from {relation})"

@@ -95,7 +95,7 @@ class _Table:
         self, connection: DuckDBPyConnection, path: Path, mapping: Mapping[str, str]
     ) -> None:
         from pipeline.inputs.files import columns_of, open_table
-        from pipeline.inputs.records import column_names
+        from pipeline.inputs.headers import column_names
 
         self._path = path
         mapped = {field: column_names((name,)) for field, name in mapping.items()}

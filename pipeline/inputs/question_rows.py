@@ -9,7 +9,7 @@ import duckdb
 from pipeline.errors import PipelineError, suggestion
 from pipeline.inputs.files import columns_of, open_table, open_text, reading
 from pipeline.inputs.question_settings import Source
-from pipeline.inputs.records import PROBLEM, Unreadable, column_name
+from pipeline.inputs.headers import PROBLEM, Unreadable, column_name
 from pipeline.sql import identifier, literal
 
 # Two of these mark a header row.

@@ -48,7 +48,7 @@ def file_input(project: "Project", pattern: str) -> Input:
     def load(connection: "DuckDBPyConnection", relation: str) -> None:
         from pipeline.inputs.files import open_table
 
-        tables = " union all by name ".join(f"from {open_table(connection, p)}" for p in paths)
-        connection.execute(f"create temp view {relation} as {tables}")
+        tables = (f"from {open_table(connection, path, is_typed=True)}" for path in paths)
+        connection.execute(f"create temp view {relation} as {' union all by name '.join(tables)}")
 
     return Input(lambda: file_stamp(paths), load)
