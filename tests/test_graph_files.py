@@ -1,6 +1,7 @@
 """Reading a graph from its files, and wording its edges."""
 
 import hashlib
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -9,6 +10,7 @@ from aiohttp import web
 from pipeline.project import BUILTIN
 from tests.fake_server import FakeServer
 
+FIXTURES = Path(__file__).parent / "fixtures" / "graphs"
 KG = (BUILTIN / "demo/graph.csv").read_text()
 EDGES = """
     select distinct x.node_name || ' ' || relation || ' ' || y.node_name from stg_kg_edges
@@ -55,6 +57,36 @@ def test_any_edge_list(project, text, columns):
     assert load(project, path="edges.csv", columns=columns) == SMALL
 
 
+NODES = "select [node_name, node_type] from stg_kg_nodes order by node_index"
+
+
+def test_kgx_hetionet_and_triples_are_read_as_published(project):
+    nodes = str(FIXTURES / "nodes.tsv")
+    edges = load(project, nodes=nodes, edges=str(FIXTURES / "edges.tsv"))
+    assert edges == ["scurvy has_phenotype bleeding gums"]
+    assert project.column(NODES) == [["scurvy", "Disease"], ["bleeding gums", "PhenotypicFeature"]]
+    edges = load(project, nodes=nodes, edges=str(FIXTURES / "edges.sif"))
+    assert edges == ["scurvy presents bleeding gums"]
+    edges = load(project, path=str(FIXTURES / "triples.tsv"))
+    assert edges == ["ascorbate treats scurvy", "scurvy presents bleeding gums"]
+    assert [kind for _, kind in project.column(NODES)] == ["Compound", "Disease", "Symptom"]
+
+
+def test_abbreviated_and_negated_relations_are_worded(project):
+    rows = "a,DpS,b,\na,biolink:treats,b,True\n"
+    project.write("kg.csv", f"subject,predicate,object,negated\n{rows}")
+    load(project, path="kg.csv")
+    edges = project.query("select display_relation, is_negative from stg_kg_edges order by 1")
+    assert [list(edge.values()) for edge in edges] == [["not treats", True], ["presents", False]]
+
+
+def test_a_types_case_and_a_repeated_header_make_no_node(project):
+    header = "x_name,x_type,relation,y_name,y_type\n"
+    project.write("kg.csv", f"{header}a,Drug,r,b,Disease\n{header}b,disease,r,c,Disease\n")
+    assert load(project, path="kg.csv") == ["a r b", "b r c"]
+    assert project.column(NODES) == [["b", "Disease"], ["c", "Disease"], ["a", "Drug"]]
+
+
 def test_nodes_with_text_ids(project):
     project.write("n.csv", 'id,name,type\nd:1,Aspirin,drug\nd:2,NA,ion\ns:1,"pain, sharp",sign\n')
     project.write("e.csv", "source,relation,target\nd:1,treats,s:1\nd:2,causes,s:1\n")
@@ -70,7 +102,11 @@ def test_nodes_with_text_ids(project):
         ("x_name,relation,y_name\na,r,b\n", "no column x_type"),
         ("x_name,x_type,relation,y_name,y_type\n", "the_graph_has_nodes"),
         ("x_name,x_type,relation,y_name,y_type\na,t,r,,t\n", "not_null(node_name)"),
-        (KG.replace("0,D0,disease,hypothyroidism", "0,D0,disease,other", 1), "unique(node_key)"),
+        (
+            KG.replace("0,D0,disease,hypothyroidism", "0,D0,disease,other", 1),
+            "kg.csv: two nodes have the id '0': other (disease) in row 1 and hypo",
+        ),
+        ("what,how,whom\na,r,b\n", "do not prove to be head, relation and tail"),
     ],
 )
 def test_a_faulty_graph_is_refused(project, text, cause):

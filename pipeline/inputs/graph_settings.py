@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from pipeline.inputs.question_settings import Encoding
 from pipeline.yaml_files import Settings
 
 
@@ -15,6 +16,7 @@ class Graph(Settings):
     url: str | None = None
     sha256: str | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
     columns: dict[str, str] = {}
+    encoding: Encoding | None = None
     synonyms: str | None = None
 
     @model_validator(mode="after")

@@ -3,11 +3,21 @@
 from difflib import SequenceMatcher
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from pipeline.yaml_files import Settings
 
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"'{name}' is no encoding. Write one such as cp1252 or utf-16") from None
+    return name
+
+
 Text = Annotated[str, Field(min_length=1)]
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
 
 
 class Source(Settings):
@@ -17,8 +27,11 @@ class Source(Settings):
     hub: str | None = Field(None, pattern=r"^[\w.-]+/[\w.-]+$")
     revision: Text | None = None
     sheet: Text | None = None
+    json_path: Text | None = None
+    encoding: Encoding | None = None
     # From the reader's name for a column to the file's.
     columns: dict[str, Text | list[Text]] = Field(default_factory=dict)
+    ignore_columns: list[Text] = []
     answer_base: Literal[0, 1] | None = None  # The number that stands for the first option.
     where: Text | None = None
     only_ids: Text | None = None
@@ -47,3 +60,8 @@ class Source(Settings):
     @property
     def patterns(self) -> list[str]:
         return [self.path] if isinstance(self.path, str) else self.path
+
+    @property
+    def named_columns(self) -> list[str]:
+        groups = ([given] if isinstance(given, str) else given for given in self.columns.values())
+        return [name for group in groups for name in group]

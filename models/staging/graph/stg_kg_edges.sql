@@ -4,7 +4,7 @@
 
 with
 
-nodes as (select * from {{ ref('base_kg_nodes') }}),
+nodes as (select unnest(listed_keys) as node_key, node_index from {{ ref('base_kg_nodes') }}),
 
 edges as (
 
@@ -38,6 +38,8 @@ signs as (
 
     select
         *,
+        {{ biolink_term('relation') }} as plain_relation,
+        {{ biolink_term(hetionet_verb('display_relation')) }} as plain_label,
         list_bool_or([
             regexp_matches(
                 lower(translate(regexp_replace(label, '([a-z])([A-Z])', '\1 \2', 'g'), '_-', '  ')),
@@ -52,8 +54,8 @@ signs as (
 select
     x_index,
     unnest(y_indexes) as y_index,
-    relation,
-    display_relation,
+    plain_relation as relation,
+    plain_label as display_relation,
     is_negative
 from neighbours
 left join signs using (relation, display_relation)

@@ -4,7 +4,8 @@ nodes as (select * from {{ ref('base_kg_nodes') }}),
 
 synonyms as (
 
-    select distinct * from {{ source('graph', 'synonyms') }}
+    select distinct * replace ({{ biolink_term('node_type') }} as node_type)
+    from {{ source('graph', 'synonyms') }}
     where synonym is not null
 
 ),
