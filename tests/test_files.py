@@ -59,6 +59,7 @@ def workbook(path, **sheets):
         ("blank.csv", "\n" + CLEAN.replace("NA\n", "NA\n\n,\n") + ",\n"),
         ("title.csv", "Formulary, spring\n\n" + CLEAN),
         ("twice.csv", CLEAN.replace("NA\n", "NA\n\ufeffCode,Drug name\n")),
+        ("fenced.csv", f"```csv\n{CLEAN}```\n"),
         ("spaced.csv", CLEAN.replace(',"', ', "').replace(",NA", ", NA,")),
         ("packed.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)),
         ("lines.jsonl", "\ufeff" + LINES.replace("\n", "\r\n\r\n")),

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from udfs.question_options import inline_options, parse_options, without_options
+from udfs.option_labels import label_kind
+from udfs.question_options import inline_options, parse_options, split_question, without_options
 
 STEM = "Which vitamin is lacking in scurvy?"
 OPTIONS = ["Retinol", "Thiamine", "Ascorbate", "None"]
@@ -41,6 +42,10 @@ def configure(project, format_name, name, content, **settings):
     project.write(name, content)
     source = {"format": format_name, "path": name, "split": "train"} | settings
     project.configure(sources={"quiz": source})
+
+
+def allow_rejections(project):
+    project.configure(vars={"max_rejected_share": 1})
 
 
 def answers(project):
@@ -202,6 +207,7 @@ def test_each_unreadable_row_is_rejected_with_its_reason(project):
     }
     genotypes = {"question": "Which?", "options": ["AA", "Aa", "aa"], "answer_idx": "b"}
     configure(project, "medqa", "quiz.jsonl", lines(*faults.values(), genotypes))
+    allow_rejections(project)
     assert f"{len(faults)} input rows could not be read" in project.build(*SELECT).stderr
     assert answers(project) == ["Aa"]
     found = reasons(project)
@@ -216,7 +222,7 @@ def test_each_unreadable_row_is_rejected_with_its_reason(project):
 def test_two_answer_columns_must_agree(project, format_name, second):
     row = {"question": STEM, "options": OPTIONS, "answer": "C"} | second
     configure(project, format_name, "quiz.jsonl", lines(row))
-    assert answers(project) == []
+    assert "Most rows of source 'quiz' are rejected" in project.error("build", *SELECT)
     assert "contradicts" in reasons(project)[1]
 
 
@@ -252,6 +258,7 @@ def test_each_file_of_a_glob_counts_in_its_own_way_whatever_where_leaves(project
 )
 def test_the_file_decides_whether_an_answer_is_a_text_or_a_key(project, rows, expected):
     configure(project, "table", "quiz.csv", lines("question,a,b,c,answer", *rows))
+    allow_rejections(project)
     assert answers(project) == expected
 
 
@@ -288,6 +295,8 @@ def test_lists_of_ids_split_a_file(project):
         ("mmlu", "Why?,w,x,y,B", {}, "needs the 6 columns"),
         ("table", "question,answer\nWhy?,So", {"where": "year = 1"}, "Check `where`"),
         ("table", "question,answer\nWhy?,So", {"where": "false"}, "leave no row"),
+        ("table", "id,question,answer\n7,Why?,So", {"except_ids": "quiz.csv"}, "such as '7'"),
+        ("table", "", {"encoding": "klingon"}, "is no encoding"),
         ("table", "", {"path": "absent.csv"}, "there is no file"),
         ("tabel", "", {}, "there is no format 'tabel'"),
         ("table", "", {"split": "Train"}, "Write `train`"),
@@ -336,6 +345,13 @@ def test_one_macro_adds_a_format(project):
         ("x | y", ["x", "y"]),
         ("['x' 'y']", None),
         ("A. Vitamin B. B. Zinc", None),
+        ('["B) Aspirin", "A) Heparin"]', ["Heparin", "Aspirin"]),
+        ('["B. cereus", "A. baumannii"]', None),
+        ("B. cereus\nA. baumannii", None),
+        ('["(a) 1, (b) 2", "(a) 2, (b) 1"]', ["(a) 1, (b) 2", "(a) 2, (b) 1"]),
+        ('["(b) and (c)", "(a) only"]', ["(b) and (c)", "(a) only"]),
+        ('{"A": "B. Aspirin", "B": "A. Heparin"}', None),
+        ("② y ① x", ["x", "y"]),
     ],
 )
 def test_options_are_read_in_order_or_not_at_all(text, options):
@@ -346,6 +362,37 @@ def test_only_a_closing_list_of_options_leaves_the_question():
     question = "A. Rest\nB. Ice\nWhich order?\nAnswer Choices:\nA. A then B\nB. B then A"
     assert without_options(question, inline_options(question)) == "A. Rest\nB. Ice\nWhich order?"
     assert without_options("Is it x or y", ["x", "y"]) == "Is it x or y"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "options"),
+    [
+        ("Why?\nE. coli grows.\nA. Uu\nB. Vv\nC. Ww\nD. Xx", "A", ["Uu", "Vv", "Ww", "Xx"]),
+        ("Why? A. Uu B. Vv C. Ww D. E. coli", "A", ["Uu", "Vv", "Ww", "E. coli"]),
+        ("Why? A. Uu B. Vv C. Ww D. Toxic E. coli", "A", None),
+        ("Why?\nA. Uu  B. Vv\nC. Ww  D. Xx", "A", ["Uu", "Vv", "Ww", "Xx"]),
+        ("Why?\nA. Uu  C. Ww\nB. Vv  D. Xx", "A", None),
+        ("Why?\nA. Uu\nB. Vv\nD. Xx", "A", None),
+        ("Why?\nA. Uu\nB. Vv\nIt is Vv, of course.", "B", None),
+        ("Why?\nA. Uu\nB. Vv\nChoose the option that is not true.", "B", None),
+        ("Why?\nA. Uu\nB. Vv and\nmore\n\nAnswer:", "B", ["Uu", "Vv and\nmore"]),
+        ("Which?\na. Uu\nb. Vv\n1) a only\n2) both", "2", ["a only", "both"]),
+        ("Explain:\n1. Uu\n2. Vv", "They differ.", []),
+        ("How many hold?\n1. Uu\n2. Vv", "2", []),
+    ],
+)
+def test_a_question_is_split_only_where_one_reading_fits(question, answer, options):
+    assert split_question(question, answer).options == options
+
+
+def test_which_open_answers_are_like_labels():
+    kinds = {
+        "letter": ["b", '["C"]', "Option 2", "A, C", "d) Spirometry", "Б", "The answer is B."],
+        "count": ["4", "1,2", "K", "II", "AB"],
+        None: ["E. coli", "B-cell lymphoma", "2.5 mg", "46", "1. Rest\n2. Ice", "A.D.H.", "A rash"],
+    }
+    for kind, texts in kinds.items():
+        assert {text: label_kind(text) for text in texts} == dict.fromkeys(texts, kind)
 
 
 class Hub(BaseHTTPRequestHandler):

@@ -28,18 +28,3 @@
         {%- endfor -%}
     )
 {%- endmacro %}
-
-{# As JSON, the options that have a column each: a, opa, option_a, choice_1 and the like. #}
-{% macro option_columns() -%}
-    to_json(map_from_entries(list_filter(
-        map_entries(fields),
-        lambda entry: regexp_full_match(
-            entry.key, '[a-j]|op[a-j]|(opt|option|choice|answer)_?([a-z]|\d\d?)'
-        ) and entry.key not in ('options', 'choices', 'answers')
-    )))::varchar
-{%- endmacro %}
-
-{# A problem for a row whose question cannot be answered from its text. #}
-{% macro image_problem(name) -%}
-    case when {{ field(name) }} not in ('', '[]') then 'the question needs an image' end
-{%- endmacro %}

@@ -10,6 +10,8 @@
             ~ formats | join(', ') ~ '; or write the macro read_' ~ settings.format ~ '.'
         ) %}
     {% endif %}
+    with file_rows as not materialized (select * from {{ source('questions', name) }})
+
     select
         {{ name | literal }} as source,
         {{ settings.format | literal }} as format,
@@ -18,9 +20,10 @@
         source_row,
         is_selected,
         read_problem,
+        columns_read,
         {{ settings.answer_base | literal }} as declared_base,
         {{ macro('read_' ~ settings.format)(settings) }}
-    from {{ source('questions', name) }}
+    from file_rows
 {% endmacro %}
 
 {# A setting of the source that a row belongs to. #}

@@ -6,23 +6,6 @@
     ), '')
 {%- endmacro %}
 
-{# The letter or number that a text such as b, (B), ["B"] or 2.0 consists of, else NULL. #}
-{% macro option_key(text) -%}
-    nullif(regexp_extract(
-        upper({{ text }}),
-        '^(?:OPTION[ _]?)?[\[("''\s]*([A-Z]|-?\d{1,9})(?:\.0+)?[\])"''.:\s]*$',
-        1
-    ), '')
-{%- endmacro %}
-
-{# The position, from 1, of the option that a key names. #}
-{% macro key_position(key, base) -%}
-    case
-        when {{ key }} between 'A' and 'Z' then ascii({{ key }}) - 64
-        else try_cast({{ key }} as integer) + 1 - {{ base }}
-    end
-{%- endmacro %}
-
 {% macro option_letter(position) -%}
     chr(64 + ({{ position }})::integer)
 {%- endmacro %}
@@ -40,15 +23,12 @@
     )[1]
 {%- endmacro %}
 
-{# The B of "B. Aspirin", if option B is Aspirin. #}
-{% macro label_of(options, text) -%}
-    {%- set letter = "upper(ltrim(" ~ text ~ ", '(')[1])" -%}
-    {%- set rest = "regexp_extract(" ~ text ~ ", '(?s)^\\(?[A-Za-z] ?[.):-]\\s*(.+)', 1)" -%}
-    case
-        when {{ rest }} <> ''
-            and {{ loosely(rest) }} = {{ loosely(options ~ '[ascii(' ~ letter ~ ') - 64]') }}
-            then {{ letter }}
-    end
+{# What a spreadsheet or a data frame leaves in place of a value. #}
+{% macro is_lost_value(text) -%}
+    {{ text }} in (
+        '#N/A', '#NAME?', '#VALUE!', '#REF!', '#DIV/0!', '#NUM!', '#NULL!', '#ERROR!', '#SPILL!',
+        'nan', 'NaN', '<NA>'
+    )
 {%- endmacro %}
 
 {# Whether two options say the same. Case counts (Aa is not AA), but for a word's capital. #}
@@ -73,4 +53,9 @@
             then nullif(without_options({{ question }}, {{ options }}), '')
         else {{ question }}
     end
+{%- endmacro %}
+
+{# The items that all lists of a list have. #}
+{% macro shared_items(lists) -%}
+    list_filter({{ lists }}[1], lambda item: list_bool_and([item in each for each in {{ lists }}]))
 {%- endmacro %}

@@ -26,6 +26,7 @@ class Config(Settings):
     per: str | None = None  # A column: the rows with one value of it depend on no others.
     tags: OneOrMany = []
     notice: str | None = None  # Printed when the table has rows.
+    announce: str | None = None  # A column: a build prints the values that it newly holds.
     row_name: str | None = None  # `plan` gives the dollars for one of these.
     needs_llm: bool = True  # False: its role may be unset, as long as it makes no call.
     settings: dict[str, str] = {}  # DuckDB's, while the model's query runs.

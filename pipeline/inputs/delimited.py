@@ -41,7 +41,7 @@ def find_layout(
         if header := find_header(head, known, default_names):
             width = header.data_width or len(header.names)
             fitting = sum(len(row) == width for row in head) if width > 1 else 0
-            layouts.append(((header.known_count, fitting), separator, header))
+            layouts.append(((header.known_count, fitting, width > 1), separator, header))
     if not layouts:
         raise Unreadable("the file is empty")
     return max(layouts, key=lambda layout: layout[0])[1:]

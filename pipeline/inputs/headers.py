@@ -78,7 +78,7 @@ def cell_names(width: int) -> list[str]:
 
 
 def rows_under(header: Header, cells: str, width: int) -> str:
-    """A query for the rows that are neither blank nor the header over again.
+    """A query for the rows that are not blank, the header over again, or a closing code fence.
 
     `cells` is a relation of the rows below the header, with the columns `cell_names(width)`.
     """
@@ -108,6 +108,7 @@ def rows_under(header: Header, cells: str, width: int) -> str:
         from {cells}
         where case
             when {" and ".join(repeats[:3]) or "false"} then false
+            when {raw[0]} = '```' then false
             else coalesce({", ".join(texts)}) is not null
         end
     """

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 from pipeline.errors import PipelineError, suggestion
 from pipeline.hashing import file_stamp
 from pipeline.inputs import Input, hub
+from pipeline.project import BUILTIN, Project
+from pipeline.yaml_files import parse_mapping, read_text
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from pipeline.project import Project
+_COLUMNS = BUILTIN / "macros" / "readers" / "columns.yml"
 
 
 def question_input(project: Project, name: str) -> Input:
@@ -22,6 +24,7 @@ def question_input(project: Project, name: str) -> Input:
     if name not in sources:
         raise PipelineError(f"there is no source '{name}'.{suggestion(name, sources)}")
     source = sources[name]
+    names = parse_mapping(read_text(_COLUMNS, _COLUMNS.name), _COLUMNS.name).get(source.format)
 
     def snapshot() -> hub.Snapshot | None:
         if not source.hub:
@@ -35,7 +38,7 @@ def question_input(project: Project, name: str) -> Input:
             paths = _local_files(project, [*local, source.only_ids, source.except_ids])
         # These settings change no row of the relation.
         settings = source.model_dump(exclude={"limit", "trace", "split", "answer_base"})
-        return [settings, pinned, file_stamp(paths)]
+        return [settings, pinned, file_stamp(paths), names]
 
     def load(connection: DuckDBPyConnection, relation: str) -> None:
         from pipeline.inputs.question_rows import load_rows
@@ -45,9 +48,11 @@ def question_input(project: Project, name: str) -> Input:
                 files = {file: hub.download(project, pinned, file) for file in pinned.files}
             else:
                 files = {project.label(p): p for p in _local_files(project, source.patterns)}
-            only_ids = _local_files(project, [source.only_ids])
-            except_ids = _local_files(project, [source.except_ids])
-            load_rows(connection, relation, source, files, only_ids, except_ids)
+            id_files = {
+                "only_ids": _local_files(project, [source.only_ids]),
+                "except_ids": _local_files(project, [source.except_ids]),
+            }
+            load_rows(connection, relation, source, names, files, id_files)
 
     return Input(stamp, load)
 

@@ -40,7 +40,7 @@ nodes as (
         min(node_name) as node_name,
         usual_type
     from respelled
-    group by nfc_normalize(usual_key), own_index, usual_type
+    group by nfc_normalize(replace(usual_key, chr(160), ' ')), own_index, usual_type
 
 )
 

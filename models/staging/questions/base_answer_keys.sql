@@ -1,45 +1,76 @@
--- The ways in which each row names its answer. `answer` may hold an option's text, a letter or a
--- number, and the "A" of a question on blood groups could be either: the rest of the file decides.
+-- The ways in which each answer of a row names an option. It may be a text, a letter or a number,
+-- and the "A" of a question on blood groups could be either: the rest of its column decides.
 
 with
 
 question_rows as (select * from {{ ref('base_question_rows') }}),
 
-readings as (
+answers as (
 
     select
         source,
         file,
         source_row,
         answer_base,
-        len(options) as option_count,
-        answer_key is not null as has_key_column,
-        {{ option_key('answer_key') }} as stated_key,
-        case
-            when list_contains(options, answer) then list_position(options, answer)
-            when answer is not null then {{ loose_position('options', 'answer') }}
-        end as text_position,
-        coalesce({{ option_key('answer') }}, {{ label_of('options', 'answer') }}) as written_key,
-        case
-            when {{ key_position('written_key', 1) }} between 0 and option_count then written_key
-        end as possible_key
+        is_zero_an_answer,
+        first_label,
+        options,
+        unnest([answer_key, second_answer_key, listed_key, answer] || other_answers) as written,
+        unnest(range(4 + len(other_answers))) as answer_column
     from question_rows
-    where option_count > 0 and problem is null
+    where len(options) > 0 and problem is null
 
 ),
 
-file_habits as (
+labelled as (
 
     select
         *,
-        count_if(text_position is not null and possible_key is null)
-            over same_file as only_text_count,
+        answer_column < 3 as is_key_column,
+        if(written ^@ '["' and written like '%"]', written[3:-3], written) as unlisted,
+        read_answer(written, first_label) as label
+    from answers
+    where written is not null
+
+),
+
+readings as (
+
+    select
+        * exclude (options, label, unlisted),
+        len(options) as option_count,
+        case
+            when list_contains(options, written) then list_position(options, written)
+            when label is null or label.rest is not null or not is_key_column
+                then {{ loose_position('options', 'unlisted') }}
+        end as text_position,
+        coalesce(label.position, label.number) as stated,
+        -- In "B. Aspirin", the text must be that of option B.
+        case
+            when stated not between 0 and option_count then null
+            when label.rest is null then label.position
+            when {{ loosely('label.rest') }} = {{ loosely('options[stated]') }} then stated
+        end as label_position,
+        if(label.rest is null and stated between 0 and option_count, label.number, null) as number
+    from labelled
+
+),
+
+habits as (
+
+    select
+        *,
+        label_position is not null or number is not null as may_be_key,
+        count_if(text_position is not null and if(is_key_column, stated is null, not may_be_key))
+            over same_column as only_text_count,
         count_if(text_position is null) over same_kind as only_key_count,
         count(text_position) over same_kind as either_count
     from readings
     window
-        same_file as (partition by source, file),
-        same_kind as (partition by source, file, possible_key >= 'A')
+        same_column as (partition by source, file, answer_column),
+        same_kind as (
+            partition by source, file, answer_column, label_position is null, number is null
+        )
 
 ),
 
@@ -48,15 +79,15 @@ decided as (
     select
         *,
         case
-            when has_key_column then 'key'
-            when possible_key is null then 'text'
-            when possible_key >= 'A' and text_position is null then 'key'
-            when text_position = ascii(possible_key) - 64 then 'text'
+            when is_key_column and stated is not null and only_text_count = 0 then 'key'
+            when is_key_column and stated is not null and text_position is null then 'key'
+            when not may_be_key then 'text'
+            when label_position is not null and text_position is null then 'key'
             when only_text_count = 0 and only_key_count >= either_count then 'key'
             when only_key_count = 0 and only_text_count > 0 or text_position is null then 'text'
-            else 'unclear'
+            else 'either'
         end as reading
-    from file_habits
+    from habits
 
 )
 
@@ -64,10 +95,14 @@ select
     source,
     file,
     source_row,
+    answer_column,
+    left(written, 80) as written,
     answer_base,
+    is_zero_an_answer,
+    first_label,
     option_count,
     reading,
-    text_position,
-    possible_key,
-    case when has_key_column then stated_key when reading = 'key' then possible_key end as key
+    if(reading = 'key', null, text_position) as text_position,
+    if(reading = 'text', null, label_position) as label_position,
+    if(reading = 'text', null, number) as number
 from decided

@@ -13,16 +13,23 @@ read_rows as (
         null::bigint as source_row,
         null::boolean as is_selected,
         null::varchar as read_problem,
+        map([]::varchar[], []::varchar[]) as columns_read,
         null::integer as declared_base,
         null::varchar as id_in_dataset,
         null::varchar as question,
         null::varchar as context,
         null::varchar[] as options,
+        -- What read_options or split_question gives. It takes the place of `options`.
+        null::struct(options varchar[], first_label varchar, stem varchar, key varchar) as listing,
         null::boolean as may_be_open,
+        -- A row with no options is then open only if its answer is not like a label.
+        null::boolean as may_lack_options,
         null::varchar as answer_key,
         null::varchar as second_answer_key,
         null::integer as answer_base,
+        null::boolean as is_zero_an_answer,
         null::varchar as answer,
+        null::varchar[] as other_answers,
         null::varchar as answer_explanation,
         null::varchar as subject,
         null::varchar as source_reasoning,
@@ -31,7 +38,7 @@ read_rows as (
 
     {% for name, settings in target.sources.items() %}
         union all by name
-        {{ source_rows(name, settings) }}
+        ({{ source_rows(name, settings) }})
     {% endfor %}
 
 ),
@@ -45,15 +52,25 @@ tidied as (
         row_number,
         source_row,
         is_selected,
+        columns_read,
         {{ tidy('id_in_dataset') }} as id_in_dataset,
-        {{ tidy('question') }} as question,
+        {{ tidy('coalesce(listing.stem, question)') }} as question,
         {{ tidy('context') }} as context,
-        list_transform(options, lambda text: {{ tidy('text') }}) as options,
+        list_transform(
+            if(listing is null, coalesce(options, []), listing.options),
+            lambda text: {{ tidy('text') }}
+        ) as options,
+        listing.first_label,
         coalesce(may_be_open, false) as may_be_open,
+        coalesce(may_lack_options, false) as may_lack_options,
         {{ tidy('answer_key') }} as answer_key,
         {{ tidy('second_answer_key') }} as second_answer_key,
         coalesce(declared_base, answer_base) as answer_base,
+        coalesce(is_zero_an_answer, false) as is_zero_an_answer,
         {{ tidy('answer') }} as answer,
+        list_transform(coalesce(other_answers, []), lambda text: {{ tidy('text') }})
+            as other_answers,
+        {{ tidy('listing.key') }} as listed_key,
         {{ tidy('answer_explanation') }} as answer_explanation,
         {{ tidy('subject') }} as subject,
         {{ tidy('source_reasoning') }} as source_reasoning,

@@ -1,40 +1,40 @@
 vars:
   max_source_question_characters: 20000  # A question with its context and options.
   max_source_answer_characters: 50000  # An answer with its explanation.
+  max_rejected_share: 0.5  # A source with more rejected rows stops the build.
 
 models:
   - name: base_question_rows
     description: One row per row of a source's files, as the reader of its format maps it.
     data_tests:
       - unique: {columns: [source, source_row]}
-      # Otherwise a file whose option columns have unusual names would read as open questions.
-      - name: answers_have_their_options
-        query: >
-          select error(file || ' has no column ''options'', yet its answers are letters or option '
-            || 'numbers. Name the option columns in `columns`, as in options: [first, second].')
-          from {{ ref('base_question_rows') }}
-          where format = 'table' and coalesce(answer_key, answer) is not null
-          group by source, file
-          having bool_and(
-            len(options) = 0 and (answer_key is not null or answer similar to '[A-Ja-j0-5]')
-          ) and (count(*) > 2 or bool_and(coalesce(answer, 'A') >= 'A'))
 
   - name: base_answer_keys
     description: >
-      One row per input row that has options: the letter or number that names its answer, and the
-      option whose text its answer equals.
+      One row per answer column of an input row that has options: the option that the answer names
+      as a text, as a label or as a number.
     data_tests:
-      - unique: {columns: [source, source_row]}
+      - unique: {columns: [source, source_row, answer_column]}
 
   - name: base_answer_bases
-    description: One row per file whose answers are numbers, with the number of the first option.
+    description: One row per column of numbered answers, with the number of the first option.
     data_tests:
-      - unique: {columns: [source, file]}
+      - unique: {columns: [source, file, answer_column]}
 
   - name: base_question_checks
     description: One row per selected input row, with its gold option or why it is rejected.
     data_tests:
       - unique: {columns: [source, source_row]}
+
+  - name: source_readings
+    description: One row per source, with how it was read. A build prints each new `summary`.
+    columns:
+      - name: columns_read
+        description: The columns that became each field.
+      - name: columns_left
+        description: The columns that are not read.
+      - name: gold_letters
+        description: The number of choice questions with each gold letter.
 
   - name: base_questions
     description: >

@@ -1,4 +1,4 @@
--- depends_on: {{ ref('rejected_rows') }}
+-- depends_on: {{ ref('source_readings') }}
 {% set source_limit = source_setting('limit', 'source') %}
 
 select *
