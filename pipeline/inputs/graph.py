@@ -110,21 +110,16 @@ def _from_two_files(nodes: GraphTable, edges: GraphTable) -> tuple[list[_Node], 
 def _load_nodes(
     connection: DuckDBPyConnection, relation: str, table: GraphTable, nodes: list[_Node]
 ) -> None:
-    # Repeats go first, since trimming millions of rows is slow.
-    listed = " union ".join(
-        f"select distinct {node} from "
-        f"(select distinct {table.columns_in(str(node))} from {table.relation})"
-        for node in nodes
-    )
+    listed = table.distinct_rows([str(node) for node in nodes])
     meaning = "(own_index, nfc_normalize(node_name), lower(node_type))"
-    connection.execute(f"create or replace temp table {relation} as {listed}")
+    connection.execute(f"create temp table {relation} as {listed}")
     [(key,)] = connection.execute(
         f"select min(node_key) from (select node_key from {relation} "
         f"group by node_key having count(distinct {meaning}) > 1)"
     ).fetchall()
     if key is None:
         return
-    numbered = f"(select *, row_number() over () as _row from {table.relation})"
+    numbered = f"(select *, row_number() over () as _row from {table.rows})"
     rows = " union all ".join(f"select _row, {node} from {numbered}" for node in nodes)
     places = connection.execute(
         "select format('{} ({}) in row {}', min(node_name), min(node_type), min(_row)) "
@@ -146,7 +141,7 @@ def _edges(edges: GraphTable, x_key: str, y_key: str) -> str:
         relation, label = f"{prefix} || {relation}", f"{prefix} || {label}"
     return (
         f"select {x_key} as x_key, {y_key} as y_key, {relation} as relation, "
-        f"{label} as display_relation from {edges.relation}"
+        f"{label} as display_relation from {edges.rows}"
     )
 
 
@@ -158,4 +153,4 @@ def _synonyms(table: GraphTable | None) -> str:
     columns = (
         f"{(table and table.optional(name)) or 'null::varchar'} as {name}" for name in fields
     )
-    return f"select {', '.join(columns)} {f'from {table.relation}' if table else 'where false'}"
+    return f"select {', '.join(columns)} {f'from {table.rows}' if table else 'where false'}"

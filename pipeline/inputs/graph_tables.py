@@ -71,15 +71,16 @@ class GraphTable:
         known = {name for reading in readings for names in reading.values() for name in names}
         self.path = path
         # Nodes and edges may come from one large file, which is opened once.
-        self.relation = f"graph_{digest(file_stamp([path]), has_edges)}"
+        self._view = f"graph_{digest(file_stamp([path]), has_edges)}"
         views = "select view_name from duckdb_views() where temporary"
-        if (self.relation,) not in connection.execute(views).fetchall():
+        if (self._view,) not in connection.execute(views).fetchall():
             default_names = _TRIPLE if has_edges and not mapped else ()
             rows = open_table(
                 connection, path, known, default_names=default_names, encoding=graph.encoding
             )
-            connection.execute(f"create temp view {self.relation} as from {rows}")
-        first_rows = connection.sql(f"from {self.relation} limit 1000")
+            connection.execute(f"create temp view {self._view} as from {rows}")
+        self.rows = _trimmed(self._view)
+        first_rows = connection.sql(f"from {self._view} limit 1000")
         self._columns = first_rows.columns
         self._names = max(readings, key=self._fit)
         # With a file of nodes, any end that it does not list is an error anyway.
@@ -96,10 +97,10 @@ class GraphTable:
         return self._names["x_name"][0] not in self._columns
 
     def optional(self, *fields: str) -> str | None:
-        """SQL for the first of the fields that the file has."""
+        """SQL, over `rows`, for the first of the fields that the file has."""
         for field in fields:
             for name in filter(self._columns.__contains__, self._names[field]):
-                text = f"trim({identifier(name)}::varchar)"
+                text = identifier(name)
                 if field.endswith("_index"):  # Spreadsheets and pandas write 8 as 8.0.
                     text = f"if(ends_with({text}, '.0'), {text}[:-3], {text})"
                 return f"nullif({text}, '')"
@@ -113,8 +114,22 @@ class GraphTable:
             f"Name yours in {FILE_NAME}: graph: {{columns: {{{fields[0]}: YOUR_COLUMN}}}}."
         )
 
-    def columns_in(self, sql: str) -> str:
-        return ", ".join(name for name in map(identifier, self._columns) if name in sql)
+    def distinct_rows(self, selections: Sequence[str]) -> str:
+        """A query for the union of these select lists. It reads the file once, and trims last."""
+        used = [
+            ", ".join(name for name in map(identifier, self._columns) if name in selection)
+            for selection in selections
+        ]
+        marks = ", ".join(f"grouping({names}) = 0 as _is_{n}" for n, names in enumerate(used))
+        groups = (
+            f"select {', '.join(used)}, {marks} from {self._view} "
+            f"group by grouping sets ({', '.join(f'({names})' for names in used)})"
+        )
+        union = " union ".join(
+            f"select distinct {selection} from {_trimmed(f'(from groups where _is_{n})')}"
+            for n, selection in enumerate(selections)
+        )
+        return f"with groups as materialized ({groups}) {union}"
 
     def _fit(self, reading: Mapping[str, Sequence[str]]) -> int:
         """How many of the ends' fields the file has for both ends."""
@@ -122,6 +137,10 @@ class GraphTable:
             all(set(self._columns).intersection(reading[f"{end}_{field}"]) for end in ENDS)
             for field in _END_FIELDS
         )
+
+
+def _trimmed(relation: str) -> str:
+    return f"(select trim(columns(*)::varchar) from {relation})"
 
 
 def _are_triples(rows: Sequence[tuple[str | None, ...]]) -> bool:
