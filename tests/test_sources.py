@@ -351,6 +351,8 @@ def test_one_macro_adds_a_format(project):
         ('["(a) 1, (b) 2", "(a) 2, (b) 1"]', ["(a) 1, (b) 2", "(a) 2, (b) 1"]),
         ('["(b) and (c)", "(a) only"]', ["(b) and (c)", "(a) only"]),
         ('{"A": "B. Aspirin", "B": "A. Heparin"}', None),
+        ('["C - only at night", "A - x", "B - y"]', ["x", "y", "only at night"]),
+        ('["C. Zinc", "A. Iron", "Copper"]', None),
         ("② y ① x", ["x", "y"]),
     ],
 )
@@ -377,6 +379,8 @@ def test_only_a_closing_list_of_options_leaves_the_question():
         ("Why?\nA. Uu\nB. Vv\nChoose the option that is not true.", "B", None),
         ("Why?\nA. Uu\nB. Vv and\nmore\n\nAnswer:", "B", ["Uu", "Vv and\nmore"]),
         ("Which?\na. Uu\nb. Vv\n1) a only\n2) both", "2", ["a only", "both"]),
+        ("Which? a. Uu b. Vv c. Ww 1) a, b 2) b, c 3) none", "2", ["a, b", "b, c", "none"]),
+        ("Why? (A) Uu (B) Vv (C) Ww Answer with one letter.", "C", ["Uu", "Vv", "Ww"]),
         ("Explain:\n1. Uu\n2. Vv", "They differ.", []),
         ("How many hold?\n1. Uu\n2. Vv", "2", []),
     ],
