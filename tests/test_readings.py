@@ -35,6 +35,7 @@ TYPED = {
         chat(("system", "Be brief."), ("human", "Why?"), ("gpt", "So")),
         chat(("system", "Be brief."), ("human", "Why?"), ("gpt", "So"), ("human", "Sure?")),
     ),
+    "listed.jsonl": lines(*({"question": "Q?", "answer": a} for a in (["Gout"], ["So", "Thus"]))),
     "exam.jsonl": lines(
         *(
             {"question": "Q?\nA. x\nB. y", "answer": "B", "answer_type": kind}
@@ -100,6 +101,7 @@ READINGS = [
     ("lookalike.csv", {}, ["!names none", "z"]),
     ("inner.jsonl", {"columns": {"question": "data.Text", "options": "data.Opts"}}, ["y", "y"]),
     ("turns.jsonl", {}, ["So", "!several turns"]),
+    ("listed.jsonl", {}, ["Gout", "!a list or an object"]),
     ("exam.jsonl", {"format": "hle"}, ["y", "!options are missing"]),
     ("leaks.jsonl", {}, ["!another order", "!states its answer", "!contradicts", "y"]),
 ]

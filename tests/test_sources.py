@@ -353,6 +353,7 @@ def test_one_macro_adds_a_format(project):
         ('{"A": "B. Aspirin", "B": "A. Heparin"}', None),
         ('["C - only at night", "A - x", "B - y"]', ["x", "y", "only at night"]),
         ('["C. Zinc", "A. Iron", "Copper"]', None),
+        ("C Zinc\nA Iron\nB Copper", None),
         ("② y ① x", ["x", "y"]),
     ],
 )

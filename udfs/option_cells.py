@@ -81,6 +81,7 @@ def _from_structure(options: Any) -> Listing:
     first_label, places = _places(tuple(map(_name_label, names)))
     texts = _in_order([_text(text) for _, text in pairs], places)
     inner = _by_own_labels(texts)
+    inner = inner if inner.options else Listing(texts)
     if not all(map(str.endswith, texts, inner.options or [])):
         raise ValueError("an option has two labels")
     # In `choice_1`, the 1 does not say that answers count from 1.
@@ -132,7 +133,7 @@ def _by_own_labels(options: list[str]) -> Listing:
         if not REFERENCE.match(option, mark.end())
     }
     if 2 * len(marks) <= len(filled):
-        return Listing(options)
+        return Listing(None if _may_be_shuffled(options) else options)
     try:
         first, places = _places(tuple(normal_label(m[m.lastindex or 0]) for m in marks.values()))
     except ValueError:
@@ -150,3 +151,10 @@ def _by_own_labels(options: list[str]) -> Listing:
     if len(marks) < len(filled):
         return Listing(options if is_in_order else None)
     return Listing(_in_order(texts, places), first)
+
+
+def _may_be_shuffled(options: list[str]) -> bool:
+    """In `C Zinc`, `A Iron`, `B Copper`, the letters may be labels or words."""
+    letters = [each[0] for each in options if each[1:2].isspace() and not REFERENCE.match(each, 1)]
+    expected = list(ALPHABETS["A"])[: len(options)]
+    return sorted(letters) == expected and letters != expected

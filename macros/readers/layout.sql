@@ -22,6 +22,11 @@
     if({{ cell }} ^@ '[' or {{ cell }} ^@ '{', joined_text({{ cell }}), {{ cell }})
 {%- endmacro %}
 
+{# The text of a list that has only one. #}
+{% macro only_item(cell) -%}
+    if({{ cell }} ^@ '["' and try(json_array_length({{ cell }})) = 1, {{ cell }} ->> 0, {{ cell }})
+{%- endmacro %}
+
 {# What a reader gives besides the options. #}
 {% macro usual_fields(question=none, answer_key=none) -%}
     {{ found('id') }} as id_in_dataset,
@@ -29,7 +34,7 @@
     {{ as_text(found('context')) }} as context,
     {{ answer_key or found('answer_letter') }} as answer_key,
     {{ found('answer_letter', 2) }} as second_answer_key,
-    {{ found('answer') }} as answer,
+    {{ only_item(found('answer')) }} as answer,
     list_transform(layout['answer'][2:], lambda each: fields[each]) as other_answers,
     {{ found('explanation') }} as answer_explanation,
     {{ found('subject') }} as subject,

@@ -4,7 +4,7 @@
         {{ usual_fields() }},
         []::varchar[] as options,
     {% else %}
-        {% set question, answer = as_text(found('question')), found('answer') %}
+        {% set question, answer = as_text(found('question')), only_item(found('answer')) %}
         {{ usual_fields() }},
         case
             when map_contains(layout, 'wrong_options')

@@ -22,7 +22,7 @@ from pipeline.sql import identifier
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".sif")
 JSON = (".json", ".jsonl", ".ndjson")
-_SPARE_COLUMNS = 64
+_SPARE_COLUMNS = 32
 
 
 def open_table(
@@ -73,8 +73,11 @@ def open_table(
         else:
             endings = ", ".join((*DELIMITED, *JSON, ".parquet"))
             raise Unreadable(f"the name must end in {endings} or .xlsx")
+        relation = f"({rows})"
         try:
-            relation = _checked(connection, f"({rows})", keep_broken_rows)
+            if keep_broken_rows:  # The caller goes over them several times.
+                connection.register(relation := name, connection.sql(rows).to_arrow_table())
+            relation = _checked(connection, relation, keep_broken_rows)
         except duckdb.InterruptException:
             raise
         except duckdb.Error as error:

@@ -14,7 +14,7 @@ from pipeline.inputs.question_settings import Source
 from pipeline.inputs.unread_columns import refuse_unread
 from pipeline.sql import identifier, literal
 
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 100
 _EMPTY = ("", "[]", "{}")
 # OpenAI's layout and ShareGPT's.
 _CHAT = re.compile(r'(?s)\[\s*\{(?=.*"(?:role|from)":)(?=.*"(?:content|value)":)')

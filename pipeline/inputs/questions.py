@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,15 +17,13 @@ from pipeline.yaml_files import parse_mapping, read_text
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_COLUMNS = BUILTIN / "macros" / "readers" / "columns.yml"
-
 
 def question_input(project: Project, name: str) -> Input:
     sources = project.target.sources
     if name not in sources:
         raise PipelineError(f"there is no source '{name}'.{suggestion(name, sources)}")
     source = sources[name]
-    names = parse_mapping(read_text(_COLUMNS, _COLUMNS.name), _COLUMNS.name).get(source.format)
+    names = _usual_columns().get(source.format)
 
     def snapshot() -> hub.Snapshot | None:
         if not source.hub:
@@ -55,6 +54,12 @@ def question_input(project: Project, name: str) -> Input:
             load_rows(connection, relation, source, names, files, id_files)
 
     return Input(stamp, load)
+
+
+@cache
+def _usual_columns() -> dict[str, dict[str, list[str]]]:
+    where = "macros/readers/columns.yml"
+    return parse_mapping(read_text(BUILTIN / where, where), where)
 
 
 def _local_files(project: Project, patterns: list[str] | list[str | None]) -> list[Path]:

@@ -27,7 +27,6 @@ labelled as (
     select
         *,
         answer_column < 3 as is_key_column,
-        if(written ^@ '["' and written like '%"]', written[3:-3], written) as unlisted,
         read_answer(written, first_label) as label
     from answers
     where written is not null
@@ -37,12 +36,12 @@ labelled as (
 readings as (
 
     select
-        * exclude (options, label, unlisted),
+        * exclude (options, label),
         len(options) as option_count,
         case
             when list_contains(options, written) then list_position(options, written)
             when label is null or label.rest is not null or not is_key_column
-                then {{ loose_position('options', 'unlisted') }}
+                then {{ loose_position('options', 'written') }}
         end as text_position,
         coalesce(label.position, label.number) as stated,
         -- In "B. Aspirin", the text must be that of option B.

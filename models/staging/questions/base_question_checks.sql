@@ -74,7 +74,7 @@ measured as (
         -- U+FDD0 starts a cell that has no text to give, and says why.
         list_filter(
             [question, context, answer_key, answer, answer_explanation] || coalesce(options, []),
-            lambda text: text ^@ chr(64976)
+            lambda text: contains(text, chr(64976))
         )[1] as unshown,
         coalesce(answers[1], left(coalesce(answer_key, answer), 80)) as written
     from question_rows
@@ -95,7 +95,7 @@ select
     case
         when problem is not null then problem
         when question is null or {{ is_lost_value('question') }} then 'the question is empty'
-        when unshown is not null then 'a cell holds ' || unshown[2:]
+        when unshown is not null then 'a cell holds ' || split_part(unshown, chr(64976), 2)
         when is_too_long
             then 'the question is too long: max_source_question_characters is {{ max_question }}'
         when length(concat(answer, answer_explanation)) > {{ max_answer }}
@@ -108,6 +108,8 @@ select
         when is_open and {{ is_lost_value('answer') }} then 'the answer is missing'
         when is_open and answer similar to 'NA|(?i:n/a|null|tbd|todo)|[-?]+'
             then 'the answer is missing'
+        when is_open and may_lack_options and left(answer, 2) in ('["', '{"', '[{', '[]')
+            then 'the answer is a list or an object, not a text'
         when is_open and has_other_answer
             then format('the answer ''{}'' contradicts a second one', written)
         when is_open then null
