@@ -59,3 +59,12 @@
 {% macro shared_items(lists) -%}
     list_filter({{ lists }}[1], lambda item: list_bool_and([item in each for each in {{ lists }}]))
 {%- endmacro %}
+
+{# Starts a cell that has no text to give, such as a workbook's error. The reason follows. #}
+{% macro unshown_mark() -%}
+    chr(64976)
+{%- endmacro %}
+
+{% macro if_shown(text) -%}
+    if({{ text }} ^@ {{ unshown_mark() }}, null, {{ text }})
+{%- endmacro %}

@@ -71,10 +71,9 @@ measured as (
         list_bool_or([{{ loosely('other') }} <> {{ loosely('answer') }} for other in other_answers])
             as has_other_answer,
         length(concat(question, context, array_to_string(options, ''))) as question_length,
-        -- U+FDD0 starts a cell that has no text to give, and says why.
         list_filter(
-            [question, context, answer_key, answer, answer_explanation] || coalesce(options, []),
-            lambda text: contains(text, chr(64976))
+            [question, context, answer_key, answer] || coalesce(options, []),
+            lambda text: contains(text, {{ unshown_mark() }})
         )[1] as unshown,
         coalesce(answers[1], left(coalesce(answer_key, answer), 80)) as written
     from question_rows
@@ -95,7 +94,8 @@ select
     case
         when problem is not null then problem
         when question is null or {{ is_lost_value('question') }} then 'the question is empty'
-        when unshown is not null then 'a cell holds ' || split_part(unshown, chr(64976), 2)
+        when unshown is not null
+            then 'a cell holds ' || split_part(unshown, {{ unshown_mark() }}, 2)
         when is_too_long
             then 'the question is too long: max_source_question_characters is {{ max_question }}'
         when length(concat(answer, answer_explanation)) > {{ max_answer }}

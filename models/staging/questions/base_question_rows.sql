@@ -53,7 +53,7 @@ tidied as (
         source_row,
         is_selected,
         columns_read,
-        {{ tidy('id_in_dataset') }} as id_in_dataset,
+        {{ tidy(if_shown('id_in_dataset')) }} as id_in_dataset,
         {{ tidy('coalesce(listing.stem, question)') }} as question,
         {{ tidy('context') }} as context,
         list_transform(
@@ -71,9 +71,9 @@ tidied as (
         list_transform(coalesce(other_answers, []), lambda text: {{ tidy('text') }})
             as other_answers,
         {{ tidy('listing.key') }} as listed_key,
-        {{ tidy('answer_explanation') }} as answer_explanation,
-        {{ tidy('subject') }} as subject,
-        {{ tidy('source_reasoning') }} as source_reasoning,
+        {{ tidy(if_shown('answer_explanation')) }} as answer_explanation,
+        {{ tidy(if_shown('subject')) }} as subject,
+        {{ tidy(if_shown('source_reasoning')) }} as source_reasoning,
         coalesce(read_problem, problem) as problem
     from read_rows
 
