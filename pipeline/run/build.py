@@ -14,6 +14,7 @@ from pipeline.compile.model import Model
 from pipeline.errors import PipelineError, Stopped
 from pipeline.llm import replies
 from pipeline.reporter import counted, duration
+from pipeline.run.announcements import announcing
 from pipeline.run.checks import TestFailure
 from pipeline.run.freshness import Freshness
 from pipeline.run.materialize import Materializer
@@ -133,7 +134,8 @@ class Build:
         else:
             started = time.monotonic()
             self._session.reporter.start(model.name)
-            record, notes = self._materialize(model, fingerprint)
+            with announcing(self._session, model):
+                record, notes = self._materialize(model, fingerprint)
             if any(udf.reads for udf in model.udfs):
                 self._session.udfs.release()
             took = duration(time.monotonic() - started)
