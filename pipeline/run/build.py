@@ -16,6 +16,7 @@ from pipeline.errors import PipelineError, Stopped
 from pipeline.llm import replies
 from pipeline.locks import only_build
 from pipeline.reporter import Reporter, counted, duration
+from pipeline.run.announcements import announcing
 from pipeline.run.checks import TestFailure
 from pipeline.run.freshness import Freshness
 from pipeline.run.lost_replies import require_whole_journal
@@ -164,7 +165,8 @@ class Build:
         else:
             started = time.monotonic()
             self._session.reporter.start(model.name)
-            record, notes = self._materialize(model, fingerprint)
+            with announcing(self._session, model):
+                record, notes = self._materialize(model, fingerprint)
             if any(udf.reads for udf in model.udfs):
                 self._session.udfs.release()
             took = duration(time.monotonic() - started)
