@@ -1,10 +1,11 @@
-"""Embeddings of mentions, and of a graph's names, which are computed once and kept."""
+"""Embeddings of texts. Those of a graph's names and of questions are computed once and kept."""
 
 import hashlib
 import json
 import shutil
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -55,14 +56,32 @@ class Embedder:
                 draft.write_text(digest({name: _file_hash(file) for name, file in files.items()}))
         return f"local:{note.read_text()}"
 
-    def encode(self, texts: Sequence[str]) -> Vectors:
+    def encode(self, texts: Sequence[str], is_exact: bool = False) -> Vectors:
         """One float32 unit vector per text. Repeated texts are encoded once."""
         if not len(texts):
             return np.empty((0, 0), np.float32)
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         # The tokenizer rejects lone surrogates, which an LLM's JSON can hold.
         valid = [text.encode(errors="replace").decode() for text in rows]
-        return encoder.encode(self.model, self.identity, valid)[[rows[text] for text in texts]]
+        vectors = encoder.encode(self.model, self.identity, valid, is_exact)
+        return vectors[[rows[text] for text in texts]]
+
+    def text_vectors(self, texts: Sequence[str], is_exact: bool = False) -> Vectors:
+        """As `encode`, but each text's vector is kept, so only new texts need the model."""
+        keys = {text: digest(text) for text in sorted(set(texts))}
+        kind = np.float32 if is_exact else np.float16
+        self._folder.mkdir(parents=True, exist_ok=True)
+        file = self._folder / f"{digest(self.identity, is_exact)}.sqlite"
+        with closing(sqlite3.connect(file, timeout=60)) as kept, kept:
+            kept.execute("create table if not exists vectors (key text primary key, vector blob)")
+            lookup = "select key, vector from vectors where key in (select value from json_each(?))"
+            found = dict(kept.execute(lookup, [json.dumps([*keys.values()])]))
+            new = [text for text, key in keys.items() if key not in found]
+            vectors = self.encode(new, is_exact).astype(kind)
+            rows = {keys[text]: each.tobytes() for text, each in zip(new, vectors, strict=True)}
+            kept.executemany("insert or ignore into vectors values (?, ?)", rows.items())
+        found |= rows
+        return np.array([np.frombuffer(found[keys[text]], kind) for text in texts], np.float32)
 
     def node_vectors(self, names: Sequence[str]) -> Vectors:
         """One vector per name, from the cache if it is there, whatever the order of the names."""

@@ -20,19 +20,22 @@ _CHATTY_LOGGERS = ("huggingface_hub", "sentence_transformers", "transformers")
 
 # One lock for loading and encoding: tokenizers are not thread-safe, and torch uses every core.
 _lock = threading.Lock()
-_models: dict[str, Any] = {}
+_models: dict[tuple[str, bool], Any] = {}
 
 
 class EmbeddingError(Exception):
     """An embedding model cannot be used."""
 
 
-def encode(model_name: str, identity: str, texts: Sequence[str]) -> Vectors:
-    """Unit vectors of `texts`. The model is loaded once per process and `identity`."""
+def encode(model_name: str, identity: str, texts: Sequence[str], is_exact: bool = False) -> Vectors:
+    """Unit vectors of `texts`. The model is loaded once per process and `identity`.
+
+    `is_exact` rules out bfloat16, which is faster, but varies with the processor and the batch.
+    """
     with _lock:
-        if identity not in _models:
-            _models[identity] = _load(model_name)
-        model = _models[identity]
+        if (identity, is_exact) not in _models:
+            _models[identity, is_exact] = _load(model_name, is_exact)
+        model = _models[identity, is_exact]
         batches = list(_batches(model, texts))
         encoded = [
             model.encode(
@@ -67,7 +70,7 @@ def _batches(model: Any, texts: Sequence[str]) -> Iterator[list[int]]:
     yield batch
 
 
-def _load(model_name: str) -> Any:
+def _load(model_name: str, is_exact: bool) -> Any:
     # torch keeps a kernel for each shape of batch, and its default of 1,024 takes a gigabyte.
     for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(variable, "128")
@@ -83,7 +86,8 @@ def _load(model_name: str) -> Any:
                 if Path(model_name).is_dir():
                     raise
                 model = SentenceTransformer(model_name)
-        return model.to(torch.bfloat16 if _has_bfloat16(model.device.type) else torch.float32)
+        is_rough = not is_exact and _has_bfloat16(model.device.type)
+        return model.to(torch.bfloat16 if is_rough else torch.float32)
     except Exception as error:  # Each library under the loader has error types of its own.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise EmbeddingError(f"Cannot load the embedding model {model_name}: {cause}") from error

@@ -19,7 +19,7 @@ def encoded(monkeypatch):
     """Replaces the model with one that embeds "name 7" as (7, 1), and lists what it was given."""
     texts_seen = []
 
-    def encode(model_name, identity, texts):
+    def encode(model_name, identity, texts, is_exact):
         texts_seen.extend(texts)
         return np.array([[int(text.split()[1]), 1] for text in texts], np.float32)
 
@@ -33,6 +33,14 @@ def test_names_are_encoded_once_per_model(tmp_path, encoded):
     assert Embedder("a", tmp_path).node_vectors(NAMES[::-1])[:, 0].tolist() == [*range(9, -1, -1)]
     assert encoded == NAMES
     Embedder("b", tmp_path).node_vectors(NAMES)
+    assert encoded == NAMES + NAMES
+
+
+def test_each_text_is_encoded_once_for_each_precision(tmp_path, encoded):
+    Embedder("a", tmp_path).text_vectors(NAMES[:4] * 2)
+    assert Embedder("a", tmp_path).text_vectors(NAMES[::-1])[:, 0].tolist() == [*range(9, -1, -1)]
+    assert encoded == NAMES
+    Embedder("a", tmp_path).text_vectors(NAMES, is_exact=True)
     assert encoded == NAMES + NAMES
 
 
