@@ -61,6 +61,11 @@ HELD_OUT = [
     row("truth", "The spleen stores platelets.", TRUTHS),
     row("statements", STATEMENTS, ["a and b", "b and c"]),
     listing("open", "Fastest anticoagulant?", DRUGS),
+    row("fragment", "Dry socket:", ["Follows extraction", "Is painless"]),
+]
+LONG_ANSWERS = [
+    row("says rest", "Gout is treated how?", [], "An NSAID and some days of rest."),
+    row("says surgery", "Gout is treated how?", [], "The toe is taken off at once."),
 ]
 CASES = [
     ("benchmark_overlap", row("exact", VIGNETTE)),
@@ -102,7 +107,22 @@ CASES = [
     (None, listing("lists others", "Which of the following is true?", NERVES)),
     (None, row("tagged, other options", "Which of the following is true? (Finals)", BONES)),
     (None, row("other bone", "Which lies in the flexor carpi ulnaris tendon?", BONES, "Pisiform")),
-    (None, row("scattered words", f"{TEMPLATE} A drop in grip at the wrist: which nerve?", NERVES)),
+    ("benchmark_overlap", row("wrapped edit", f"{TEMPLATE} A drop at the wrist: nerve?", NERVES)),
+    (None, row("below zero", "Base excess is -8. Next step?", DRUGS)),
+    (None, row("above zero", "Base excess is 8. Next step?", DRUGS, "Aspirin")),
+    (None, row("surface", "Stage if HBsAg+ HBeAg-?", DRUGS)),
+    (None, row("envelope", "Stage if HBsAg- HBeAg+?", DRUGS)),
+    (
+        "benchmark_overlap",
+        listing("case", "Case: A hot, red toe. Task: What is the diagnosis?", []),
+    ),
+    (None, row("case in stem", "A swollen joint. What is the diagnosis?", [], "Gout")),
+    (None, row("a half", "Dose 1/2 of it?", DRUGS)),
+    (None, row("a fifth more", "Dose 1.2 of it?", DRUGS)),
+    ("conflicting_answers", row("says -8", "Expected base excess?", [], "-8 mmol/L")),
+    ("conflicting_answers", row("says 8", "Expected base excess?", [], "8 mmol/L")),
+    *(("conflicting_answers", each) for each in LONG_ANSWERS),
+    (None, row("part of a question", "What relieves the pain of dry socket?", [], "Eugenol")),
     (None, row("other count", "Number of fissures in the right lung?", COUNTS, "B")),
     (None, row("other valve", "Number of cusps in the aortic valve?", COUNTS, "C")),
     (None, row("other truth", "The spleen stores platelets longer than marrow does.", TRUTHS)),
@@ -150,28 +170,9 @@ def test_one_of_several_repeats_stays_and_the_others_name_it(found):
     assert all(kept["question_id"] in each["detail"] for each in repeats)
 
 
-def test_open_copies_conflict_only_on_short_answers(project):
-    long = ["Rest it, and give a drug against inflammation.", "An NSAID and some days of rest."]
-    answers = {
-        "Gout": long,
-        "Bursitis": [*long, "Rest"],
-        "Sprain": ["Rest", "rest."],
-        "Fracture": [*long, "Rest", "Surgery"],
-    }
-    training = [
-        row(f"{name} {n}", f"{name} is treated how?", [], answer)
-        for name, texts in answers.items()
-        for n, answer in enumerate(texts)
-    ]
-    found = outcomes(project, training=training)
-    for name, texts in answers.items():
-        copies = [found[f"{name} {n}"] for n in range(len(texts))]
-        failures = sorted(each["failure"] or "" for each in copies)
-        if name == "Fracture":
-            assert set(failures) == {"conflicting_answers"}
-            assert found["Fracture 3"]["question_id"] in found["Fracture 2"]["detail"]
-        else:
-            assert failures == ["", *["duplicate"] * (len(texts) - 1)]
+def test_answers_longer_than_a_variable_are_not_compared(project):
+    found = outcomes(project, "--vars", "{short_answer_words: 3}", training=LONG_ANSWERS)
+    assert {each["failure"] for each in found.values()} == {None, "duplicate"}
 
 
 def test_the_detail_names_the_match_and_the_overlap(found):

@@ -8,7 +8,7 @@ passages as (
 
     select
         arg_min(text_id, (question_id, source)) as text_id,
-        {{ word_hashes() }} as words
+        {{ word_hashes('context || stem') }} as words
     from texts
     where
         not is_training

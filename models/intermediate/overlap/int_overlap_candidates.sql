@@ -2,7 +2,12 @@
 
 with
 
-texts as not materialized (select * from {{ ref('int_question_texts') }}),
+cores as not materialized (
+
+    select * replace (list_transform(options, lambda text: hash(text)) as options)
+    from {{ ref('int_question_cores') }}
+
+),
 
 ngram_overlaps as (select * from {{ ref('int_ngram_overlaps') }}),
 
@@ -13,17 +18,13 @@ lookup_keys as not materialized (
         is_training,
         fingerprint,
         unnest(list_concat(
-            [hash(fingerprint), hash(stem), hash(answer, options)],
-            if(len(options) > 0, [hash(options), hash(stem, options)], []),
+            [hash(stem), hash(answer, options)],
+            if(len(options) > 0, [hash(options)], []),
             -- All options but one, since there may be no answer to look up.
             list_transform(options, lambda text: xor(list_bit_xor(options), text)),
-            list_transform(bare_stems, lambda bare: hash(bare)),
-            list_transform(bare_stems, lambda bare: hash(bare, options)),
-            list_transform(options, lambda text: hash(stem, text)),
             list_transform(options, lambda text: hash(answer, text))
         )) as lookup_key
-    from texts
-    where {{ var('drop_benchmark_overlap') | literal }}
+    from cores
 
 ),
 

@@ -10,7 +10,7 @@ passages as (
 
     select
         text_id,
-        {{ word_hashes() }} as words
+        {{ word_hashes('context || stem') }} as words
     from texts
     where is_training and exists (select 1 from held_out_ngrams)
 

@@ -1,3 +1,5 @@
+-- depends_on: {{ ref('int_held_out_files') }}
+
 with
 
 questions as not materialized (select * from {{ ref('stg_questions') }}),
@@ -18,8 +20,10 @@ copies as (
         question_id,
         texts.source,
         texts.fingerprint,
-        -- Long free texts differ even when they agree.
-        if(texts.has_exact_answer, texts.answer, null) as answer,
+        len(texts.options) > 0
+        or len(string_split(texts.answer, ' ')) <= {{ var('short_answer_words') | int }}
+            as is_answer_compared,
+        if(is_answer_compared, texts.answer_key, null) as answer,
         row_number() over (
             partition by texts.fingerprint
             order by questions.sample_rank nulls last, texts.source, question_id
