@@ -37,6 +37,9 @@ MODELS = {
         from {{ ref('traces') }}
         where split <> 'train'
     """,
+    "prompts": "select question_id, question as prompt, answer from {{ ref('stg_questions') }}",
+    "relabelled": "select question_id, 'sft' as split from {{ ref('stg_questions') }}",
+    "all_train": "select question_id, 'train' as split from {{ ref('base_questions') }}",
     "rewritten": """
         select * replace (replace(reasoning, 'picture', 'history') as reasoning)
         from {{ ref('medreason') }}
@@ -108,7 +111,7 @@ def test_a_table_loads_as_it_is(built, out, load, format):
 def test_splits_get_names_that_datasets_takes(built, out, load, format):
     built.run("export", "traces", "--output", out, "--format", format)
     loaded = load()
-    assert loaded.num_rows == {"train": 12, "all_": 2, "held_out_1": 4}
+    assert loaded.num_rows == {"train": 10, "all_": 2, "held_out_1": 4}
     assert set(loaded["held_out_1"]["split"]) == {"held-out 1"}
 
 
@@ -121,7 +124,7 @@ def test_split_names_never_collide():
 
 def test_a_table_without_splits_takes_its_questions(built, out, load):
     built.run("export", "int_trace_answers", "--output", out)
-    assert load().num_rows == {"train": 12, "all_": 2, "held_out_1": 4}
+    assert load().num_rows == {"train": 10, "all_": 2, "held_out_1": 4}
 
 
 @pytest.mark.parametrize("format", ["parquet", "jsonl"])
@@ -210,9 +213,58 @@ def test_a_training_table_loses_rows_that_a_later_check_marks(rechecked, out, lo
 
 
 @pytest.mark.parametrize("table", ["traces", "outcomes"])
-def test_other_tables_stay_whole_after_a_later_check(rechecked, out, load, table):
+def test_other_tables_lose_them_too(rechecked, out, load, table):
     rechecked.run("export", table, "--output", out, "--include-restricted")
-    assert sum(load().num_rows.values()) == rechecked.value(f"select count(*) from {table}")
+    leaks = "select question_id from int_benchmark_overlaps"
+    rest = rechecked.column(f"select question_id from {table} where question_id not in ({leaks})")
+    exported = [each for split in load().values() for each in split["question_id"]]
+    assert sorted(exported) == sorted(rest)
+    assert len(rest) < rechecked.value(f"select count(*) from {table}")
+
+
+@pytest.mark.parametrize(
+    ("table", "left_out", "splits"),
+    [
+        ("prompts", "1 (1 benchmark overlap)", "train 5, test 1, all_ 1, held_out_1 2"),
+        ("relabelled", "1 (1 benchmark overlap)", "sft 9"),
+        ("all_train", "5 (1 benchmark overlap, 4 held out)", "train 5"),
+        ("renamed", "8 (8 held out)", "train 0"),
+    ],
+)
+def test_a_users_table_loses_its_benchmark_rows(built, out, table, left_out, splits):
+    said = built.run("export", table, "--output", out, "--include-restricted").stderr
+    assert f"Rows left out: {left_out}." in said
+    assert set(said.rpartition("(")[2].rstrip(").\n").split(", ")) == set(splits.split(", "))
+
+
+def test_questions_beyond_the_limit_were_not_checked(published, tmp_path, out):
+    project = copy_of(published, tmp_path / "copy")
+    project.build(*AS_BUILT, "--limit", 2, "--select", "+int_training_questions")
+    said = project.run("export", "base_questions", "-o", out).stderr
+    assert "not checked" in said and "(train 2," in said
+
+
+def test_a_held_out_file_or_setting_that_changed_stops_exports(published, tmp_path, out):
+    project = copy_of(published, tmp_path / "copy")
+    sources, text = project.target["sources"], (project.root / "other.jsonl").read_text()
+
+    def is_refused():
+        results = [
+            project.run("export", *what, "-o", out, exit_code=None)
+            for what in (["medreason"], ["outcomes"], ["traces", "--shape", "think"])
+        ]
+        [answer] = {"as they are now: other changed." in each.stderr for each in results}
+        assert {each.exit_code for each in results} == {int(answer)}
+        return answer
+
+    project.write("other.jsonl", text + question_file([choice("new", TRAINING["kept"])]))
+    assert is_refused()
+    project.write("other.jsonl", text)
+    project.write("own.jsonl", "")
+    project.configure(sources=sources | {"other": sources["other"] | {"trace": False}})
+    assert not is_refused()
+    project.configure(sources=sources | {"other": sources["other"] | {"where": "id <> 'z'"}})
+    assert is_refused()
 
 
 @pytest.mark.parametrize("name", ["own", "new"])
@@ -314,7 +366,7 @@ def test_a_sources_own_limit_is_marked_if_it_leaves_questions_out(published, tmp
     project = copy_of(published, tmp_path / "copy")
     sources = project.target["sources"]
     project.configure(sources=sources | {"own": sources["own"] | {"limit": limit}})
-    project.build(*AS_BUILT, "--select", "+stg_questions")
+    project.build(*AS_BUILT, "--select", "+int_training_questions")
     said = project.run("export", "stg_questions", "--output", out).stderr
     mark = f"Limited build: not every question was taken ({limit} of 6 in own)."
     for text in (said, card(out), project.run("report", "--format", "markdown").stdout):

@@ -258,6 +258,12 @@ def test_a_finished_model_is_never_thrown_away(project, before_each_pass):
     )
 
 
+def test_a_held_out_file_that_changed_stops_training(project):
+    project.write("test.jsonl", (project.root / "train.jsonl").read_text())
+    options = ("--model", "base", "--data", "chains", "--output", project.root / "out")
+    assert "as they are now: test changed." in project.error("train", *options)
+
+
 def test_correct_traces_can_be_trained_on(project, server):
     server.respond = lambda body: (
         f"<think>Hm.</think>Answer: {'AB'['six' not in last_message(body)]}"

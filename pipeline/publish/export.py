@@ -9,7 +9,7 @@ from duckdb.sqltypes import DuckDBPyType
 from pipeline import sql
 from pipeline.errors import PipelineError
 from pipeline.hashing import digest
-from pipeline.publish import shapes
+from pipeline.publish import leak_check, shapes
 from pipeline.publish.attribution import restricted_sources
 from pipeline.publish.card import Contents, dataset_card
 from pipeline.publish.features import Portable, portable
@@ -36,6 +36,7 @@ class _Selection:
     query: str
     columns: set[str]
     left_out: dict[str, int] = field(default_factory=dict)
+    is_checked: bool = False  # Whether its training rows were held to the leak check.
 
 
 def export_table(
@@ -43,11 +44,12 @@ def export_table(
 ) -> Contents:
     table = find_table(session, table)
     is_training = shape in shapes.STYLES
-    origin = provenance(session, table, *[shapes.LEAK_CHECK] * is_training)
     restricted = restricted_sources(session)
     with replacing(output) as folder, session.blaming(table):
         selection = _training(session, table, shape) if is_training else _as_table(session, table)
         _label_rows(session, selection, restricted)
+        if not selection.is_checked and "question_id" in selection.columns:
+            _drop_benchmark_rows(session, table, selection)
         holds_text = selection.columns & _ABOUT_QUESTIONS
         is_restricted = f"list_contains({sql.literal(restricted if holds_text else [])}, {_SOURCE})"
         restricted_rows = _counts(session, f"coalesce({is_restricted}, false)").get(True, 0)
@@ -70,7 +72,7 @@ def export_table(
             source_rows=_counts(session, _SOURCE) if holds_text else {},
             left_out=selection.left_out,
             is_restricted=bool(restricted_rows and with_restricted),
-            origin=origin,
+            origin=provenance(session, table, *[leak_check.LEAK_CHECK] * selection.is_checked),
         )
         (folder / "README.md").write_text(dataset_card(session, contents), encoding="utf-8")
     return contents
@@ -78,14 +80,15 @@ def export_table(
 
 def _training(session: Session, table: str, style: str) -> _Selection:
     examples = shapes.training_examples(session, table, style)
-    return _Selection(examples.query, {"question_id", "prompt", "completion"}, examples.left_out)
+    columns = {"question_id", "prompt", "completion"}
+    return _Selection(examples.query, columns, examples.left_out, is_checked=True)
 
 
 def _as_table(session: Session, table: str) -> _Selection:
     columns = column_names(session, table)
     if table.lower() in shapes.TRAINING_TABLES:
         rows = shapes.training_rows(session, table)
-        return _Selection(rows.query, columns, rows.left_out)
+        return _Selection(rows.query, columns, rows.left_out, is_checked=True)
     return _Selection(f"from {sql.identifier(table)}", columns)
 
 
@@ -130,9 +133,27 @@ def _label_rows(session: Session, selection: _Selection, restricted: list[str]) 
         session.connection.execute(f"insert into {_ROWS} {part}")
 
 
+def _drop_benchmark_rows(session: Session, table: str, selection: _Selection) -> None:
+    """From `train`, and from any other split in which the table has put a training question."""
+    is_training = f"{_SPLIT} = 'train'"
+    if "base_questions" in session.warehouse.records():
+        training = "select question_id from base_questions where split = 'train'"
+        is_training += f" or given.question_id::text in ({training})"
+    if not (leak_check.has_benchmarks(session) and True in _counts(session, is_training)):
+        return
+    leak_check.require_leak_check(session)
+    is_of_questions = "base_questions" in provenance(session, table).upstream
+    reason = leak_check.benchmark_reason(selection.columns, is_of_questions)
+    barred = f"if({is_training}, {reason}, null)"
+    counts = _counts(session, barred)
+    selection.left_out |= {why: counts[why] for why in sorted(filter(None, counts))}
+    selection.is_checked = True
+    session.connection.execute(f"delete from {_ROWS} as given where {barred} is not null")
+
+
 def _counts(session: Session, expression: str) -> dict[Any, int]:
-    query = f"select {expression}, count(*) from {_ROWS} group by all"
-    return dict(session.connection.execute(query).fetchall())
+    query = f"select value, count(*) from (select {expression} as value from {_ROWS} as given)"
+    return dict(session.connection.execute(f"{query} group by all").fetchall())
 
 
 def _write(

@@ -6,7 +6,7 @@ from pathlib import Path
 from pipeline import sql
 from pipeline.compile.manifest import Manifest
 from pipeline.errors import PipelineError, suggestion
-from pipeline.publish.provenance import provenance, source_formats
+from pipeline.publish.leak_check import require_leak_check
 from pipeline.publish.tables import column_names, find_table
 from pipeline.run.session import Session
 
@@ -15,12 +15,7 @@ STYLES = {
     "think": ("<think>\n", "\n</think>\n\n"),
     "headings": ("## Thinking\n\n", "\n\n## Final Answer\n\n"),
 }
-LEAK_CHECK = "int_training_questions"
 TRAINING_TABLES = ("medreason", "medreason_unfiltered", "correct_traces")
-_UNCHECKED = (
-    "The questions have not been checked against the held-out ones as they are now. "
-    f"Run `pipeline build --select +{LEAK_CHECK}`."
-)
 _TEMPLATES = Path(__file__).with_name("templates")
 _QUESTION_COLUMNS = ("question_id", "question", "options")
 _CHAIN_COLUMNS = (*_QUESTION_COLUMNS, "reasoning")
@@ -39,7 +34,7 @@ def training_examples(session: Session, table: str, style: str) -> TrainingExamp
     if style not in STYLES:
         raise PipelineError(f"There is no style '{style}'.{suggestion(style, STYLES)}")
     table = find_table(session, table)
-    _require_leak_check(session)
+    require_leak_check(session)
     statement = _examples(session, table, style)
     shaped = sql.identifier(f"{table} as {style}")
     with session.blaming(table):
@@ -59,7 +54,7 @@ def training_examples(session: Session, table: str, style: str) -> TrainingExamp
 
 def training_rows(session: Session, table: str) -> TrainingExamples:
     """A table's own columns, less the rows that the leak check bars."""
-    _require_leak_check(session)
+    require_leak_check(session)
     checked = f"({_checked_rows(session, table, _QUESTION_COLUMNS)})"
     columns = session.connection.sql(f"from {sql.identifier(table)}").columns
     names = ", ".join(map(sql.identifier, columns))
@@ -70,25 +65,6 @@ def training_rows(session: Session, table: str) -> TrainingExamples:
 def left_out_sentence(left_out: dict[str, int]) -> str:
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
     return f"Rows left out: {sum(left_out.values()):,}" + (f" ({reasons})." if reasons else ".")
-
-
-def _require_leak_check(session: Session) -> None:
-    check = provenance(session, LEAK_CHECK)
-    if not check.upstream or check.is_stale or _has_other_held_out_sources(session):
-        raise PipelineError(_UNCHECKED)
-
-
-def _has_other_held_out_sources(session: Session) -> bool:
-    """Whether the profile holds out other sources than the build did. No source file is read."""
-    if "base_questions" not in session.warehouse.records():
-        return False
-    query = "select distinct source, split from base_questions"
-    built = dict(session.connection.execute(query).fetchall())
-    now = {name: source.split for name, source in session.project.target.sources.items()}
-    # A source that was read, and gave no usable question, left no split to compare.
-    for name in source_formats(session).keys() - built.keys():
-        now.pop(name, None)
-    return any(split != "train" for _, split in built.items() ^ now.items())
 
 
 def _tally(session: Session, relation: str, reason: str) -> tuple[int, dict[str, int]]:

@@ -121,7 +121,7 @@ def overlap(reader: Reader) -> Iterator[Block]:
         """,
         {"share": percent},
         labels=2,
-        note="Dropped: training questions that repeat, or nearly repeat, one of its questions.",
+        note="Dropped: training questions that repeat or rewrite one of its questions.",
     )
     unchecked = "No source is held out, so the training questions were not checked against any."
     yield table if table.rows else Note(unchecked)
