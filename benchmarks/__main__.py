@@ -30,6 +30,7 @@ def main() -> None:
             ("parser", data),
             ("sources", data),
             ("sources", data, "--scale", count),
+            ("overlap", data, "--count", count),
             ("cost", data, graph),
             ("scale", data, "--count", count),
             ("scale", data, "--count", 1000, "--graph", full),
