@@ -29,7 +29,6 @@ def main() -> None:
             ("embedding", data),
             ("parser", data),
             ("sources", data),
-            ("sources", data, "--scale", count),
             ("overlap", data, "--count", count),
             ("cost", data, graph),
             ("scale", data, "--count", count),

@@ -1,12 +1,8 @@
-"""Check the readers' gold answers against plain Python, and measure the search for overlap.
-
-python -m benchmarks.sources DATA [--scale 55000]
-"""
+"""Check the readers' gold answers against plain Python."""
 
 import argparse
 import csv
 import json
-import resource
 import sys
 import tempfile
 from collections import Counter
@@ -18,7 +14,6 @@ import duckdb
 import pyarrow.parquet
 
 from benchmarks.harness import run
-from benchmarks.questions import made_up_questions
 from tests.harness import ProjectFolder
 
 Row = dict[str, Any]
@@ -150,55 +145,13 @@ def check_gold_answers(data: Path, folder: Path) -> int:
     return faults + different
 
 
-def print_failures(warehouse: duckdb.DuckDBPyConnection) -> None:
-    counts = "select coalesce(failure, 'usable'), count(*) from int_training_questions"
-    for status, count in warehouse.execute(f"{counts} group by all order by all").fetchall():
-        print(f"  {status}: {count}")
-
-
-def measure_overlap(data: Path, folder: Path) -> None:
-    formats = {name: format_name for name, format_name, _ in READINGS}
-    originals = {"format": "medqa", "path": str(data / "huatuo_o1_demo.json"), "split": "test"}
-    for training, held_out in [
-        ("mmlu_aistairc_form.jsonl", "mmlu_pro_health_biology.parquet"),
-        ("medqa_4options_test.jsonl", "medbullets_op4.csv"),
-        ("medmcqa_dev.json", "medqa_4options_test.jsonl"),
-        ("huatuo_o1_demo.json", None),
-    ]:
-        print(f"{training} against {held_out or 'the questions that it rewrites'}")
-        sources = {
-            "training": source(data / training, formats[training], "train"),
-            "held_out": source(data / held_out, formats[held_out], "test")
-            if held_out
-            else originals,
-        }
-        print_failures(build(folder, sources, "+int_training_questions"))
-
-
-def measure_scale(data: Path, folder: Path, count: int) -> None:
-    print(f"{count} made-up training questions against 10000, of which 100 are edited copies")
-    with (folder / "train.jsonl").open("w") as train, (folder / "test.jsonl").open("w") as test:
-        for number, row in enumerate(made_up_questions(data.parent, count + 9900)):
-            print(json.dumps(row), file=train if number < count else test)
-            if number < 100:
-                print(json.dumps(row | {"question": f"Case: {row['question'][:-30]}"}), file=test)
-    sources = {name: source(folder / f"{name}.jsonl", "medqa", name) for name in ("train", "test")}
-    print_failures(build(folder, sources, "+stg_questions", "+int_training_questions"))
-    print(f"  peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.1f} GB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds questions/")
-    parser.add_argument("--scale", type=int, help="time this many made-up questions instead")
     arguments = parser.parse_args()
     data = arguments.data.resolve() / "questions"
     with tempfile.TemporaryDirectory() as name:
-        if arguments.scale:
-            measure_scale(data, Path(name), arguments.scale)
-            return
         faults = check_gold_answers(data, Path(name))
-        measure_overlap(data, Path(name))
     if faults:
         sys.exit(f"{faults} gold answers differ.")
 
