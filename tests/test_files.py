@@ -166,6 +166,16 @@ def test_a_users_own_table_keeps_its_types(tmp_path):
     assert read(tmp_path / "a.json", json.dumps([row]), is_typed=True) == [row]
 
 
+def test_a_users_own_table_takes_no_doubtful_type(tmp_path):
+    path = tmp_path / "a.csv"
+    [row] = read(path, "drug;dose;n\niron ;1,5;2.000\n", is_typed=True)
+    assert list(row.values()) == ["iron", "1,5", "2.000"]
+    assert len(read(path, "drug,dose,n\niron,NA,NA\nzinc,1,2\n", is_typed=True)) == 2
+    for second_row in (",mg,", "name,low,high"):
+        with pytest.raises(PipelineError, match="second row of the header"):
+            read(path, f"drug,dose,n\n{second_row}\niron,1,2\n", is_typed=True)
+
+
 def test_one_of_several_sheets_must_be_named(tmp_path):
     path = tmp_path / "book.xlsx"
     workbook(path, old=[KNOWN, ["1", "a"]], new=[KNOWN, ["2", "b"]])

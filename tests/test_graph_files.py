@@ -107,6 +107,9 @@ def test_nodes_with_text_ids(project):
             "kg.csv: two nodes have the id '0': other (disease) in row 1 and hypo",
         ),
         ("what,how,whom\na,r,b\n", "do not prove to be head, relation and tail"),
+        ("a,b,treats\nc,d,treats\n", "do not prove"),
+        ("treats,a,b\ntreats,c,d\n", "do not prove"),
+        ("Disease::b,GNBR::T::Compound:Disease,Compound::a\n", "do not prove"),
     ],
 )
 def test_a_faulty_graph_is_refused(project, text, cause):

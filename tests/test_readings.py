@@ -42,6 +42,39 @@ TYPED = {
             for kind in (" MultipleChoice", "choice")
         )
     ),
+    "indexed.jsonl": lines({"question": "Q?", "choices": ["x", "y"], "answer": 0}),
+    "from_zero.csv": "question,option_0,option_1,answer\nQ?,x,y,0\n",
+    "innocent.csv": "question,a,b,answer,grade,num correct\nQ?,x,y,B,A,3\nR?,x,y,A,B,1\n",
+    "echoed.csv": "question,option1,option2,answer,answer_id\nQ?,x,y,y,B\n",
+    "arc.jsonl": lines({"question": "Q?", "option": {"A": "x", "B": "y"}, "answerKey": "B"}),
+    "places.jsonl": lines(
+        *(
+            {"question": "Q?", "answer": answer, "distractors": ["Iron", "Zinc"]}
+            for answer in ("All of the above", "Both A and B", "B")
+        )
+    ),
+    "unread.jsonl": lines(
+        *(
+            {"question": question, "answer": answer}
+            for question, answer in [
+                ("Which?\n- Iron\n- Zinc", "Zinc"),
+                ("Which?<br>A. Iron<br>B. Zinc<br>C. Tin", "It is zinc."),
+                ("首选（ ）A.铁B.锌C.锡", "锌"),
+                ("Which?\nAnswer: Zinc", "Zinc"),
+                ("Which?", "So the answer is (B)."),
+                ("Which?", [["Zinc"]]),
+                ("Which?", "The answer is E. coli"),
+                ("Drugs:\n- Iron\n- Zinc\nWhich darkens stool?", "Iron"),
+                ("Which?A. Iron B. Zinc C. Tin", "B"),
+            ]
+        )
+    ),
+    "marked.jsonl": lines(
+        {"question": "Q?", "options": ["x", "y\nAnswer: A"], "answer": "A"},
+        {"question": "Q?\nCorrect answer: Zinc", "options": ["Iron", "Zinc"], "answer": "B"},
+        {"question": "Q?", "options": ["x", "y (correct)"], "answer": "B"},
+        {"question": "Q?", "options": ["*1", "*2"], "answer": "B"},
+    ),
     "leaks.jsonl": lines(
         {"question": "Q?\nA. y\nB. x", "options": ["x", "y"], "answer": "A"},
         {"question": "Q?\nAnswer: B", "options": ["x", "y"], "answer": "B"},
@@ -64,7 +97,7 @@ READINGS = [
     ("case_in_context.jsonl", {"format": "medqa"}, ["Gout", "Shingles"]),
     ("chat_prompt.jsonl", {}, ["Pancreas", "Gallbladder"]),
     ("chat_messages.jsonl", {}, ["Pancreas"]),
-    ("letter_in_a_list.jsonl", {"columns": {"options": "answers"}}, ["Gallbladder", "Kidney"]),
+    ("letter_in_a_list.jsonl", {}, ["Gallbladder", "Kidney"]),
     ("labelled_answer_no_options.jsonl", {}, ["!is a label", "Ascorbate"]),
     ("empty_answer_beside_label.jsonl", {}, ["Red cell", "Platelet"]),
     ("nested_by_dataset.json", {"json_path": "lung"}, ["Three"]),
@@ -103,6 +136,19 @@ READINGS = [
     ("turns.jsonl", {}, ["So", "!several turns"]),
     ("listed.jsonl", {}, ["Gout", "!a list or an object"]),
     ("exam.jsonl", {"format": "hle"}, ["y", "!options are missing"]),
+    ("indexed.jsonl", {}, ["x"]),
+    ("from_zero.csv", {}, ["x"]),
+    ("innocent.csv", {}, ["y", "x"]),
+    ("innocent.csv", {"columns": {"options": ["b", "a"]}}, ["y", "x"]),
+    ("echoed.csv", {}, ["y"]),
+    ("arc.jsonl", {}, ["y"]),
+    ("places.jsonl", {}, ["All of the above", "!cannot be read", "!cannot be read"]),
+    (
+        "unread.jsonl",
+        {},
+        [*["!options are missing"] * 5, "!a list", "The answer is E. coli", "Iron", "Zinc"],
+    ),
+    ("marked.jsonl", {}, ["!states its answer", "!states its answer", "!is marked", "*2"]),
     ("leaks.jsonl", {}, ["!another order", "!states its answer", "!contradicts", "y"]),
 ]
 
@@ -159,6 +205,7 @@ def test_options_hold_neither_labels_nor_what_follows_them(read):
 
 def test_the_right_column_does_not_give_the_gold_letter_away(read):
     assert column(read, "right_and_wrong_columns.csv", "gold_position") == [[3, 4, 1]] * 2
+    assert column(read, "places.jsonl", "options")[0][0][-1] == "All of the above"
 
 
 def test_cases_and_chat_turns_are_plain_text(read):
@@ -173,7 +220,10 @@ def test_cases_and_chat_turns_are_plain_text(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("letter_in_a_list.jsonl", "answers would not be read, yet may hold options"),
+        ('question,answers,answer\nQ?,"[""x"", ""y""]",x', "answers would not be read"),
+        (f'fall,question,answer\n"{CASE * 3}",Why?,So\n"{CASE * 4}",How?,So', "fall would not"),
+        ("question,x,answer\nQ?,A 5-year-old boy limps.,So\nR?,A 6-day-old is ill.,So", "x would"),
+        ("question,a,b,answer,neu\nQ?,x,y,A,A\nR?,x,y,B,B\nS?,x,y,A,B", "neu would not be read"),
         ("nested_by_dataset.json", "set `json_path`"),
         ("zero_for_unmarked.csv", "Set the source's `answer_base`"),
         (f"history,question,answer\n{CASE.replace(',', '')},Why?,So", "history would not be read"),
@@ -185,6 +235,12 @@ def test_an_unproven_reading_stops_the_build(project, content, message):
     path = project.write("quiz.csv", content) if "\n" in content else FIXTURES / content
     project.configure(sources={"quiz": source(path, {})})
     assert message in project.error("build", *SELECT)
+
+
+def test_numbers_beside_mmlus_option_columns_need_not_count_from_0(project):
+    path = project.write("quiz.csv", "Q?,w,x,y,z,1\nR?,w,x,y,z,3\n")
+    project.configure(sources={"quiz": source(path, {"format": "mmlu"})})
+    assert "Set the source's `answer_base`" in project.error("build", *SELECT)
 
 
 def test_a_reading_is_printed_when_it_is_new(project):

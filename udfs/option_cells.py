@@ -22,6 +22,8 @@ LABEL_KEYS = ("key", "letter", "label", "aid")
 TEXT_KEYS = ("value", "content", "text", "atext")
 # The end of a name such as `B`, `opb`, `option_(b)` or `choice2`.
 _NAME_LABEL = re.compile(rf"(?:(?<![^\W_])({TOKEN})|(\d\d?|[^\W_]))[.):\]]?$")
+# As in `Both A and B`, which loses its sense in another order.
+_NAMES_PLACES = re.compile(r"(?i)(?:both |options )?(?:\(?[a-e]\)?(?:, | and | & ))+\(?[a-e]\W*")
 
 
 @udf
@@ -57,12 +59,12 @@ def mixed_options(question: str, right: str, wrong: list[str | None]) -> Listing
             if isinstance(nested, list)
             else None
         )
-    if others is None:
+    options = [right.strip(), *filter(None, others or [])]
+    is_key = re.fullmatch("[A-Ea-e]", options[0]) and all(len(text) > 3 for text in options[1:])
+    if others is None or is_key or any(map(_NAMES_PLACES.fullmatch, options)):
         return Listing(None)
-    options = sorted(
-        [right.strip(), *filter(None, others)],
-        key=lambda text: hashlib.sha256(f"{question.strip()}\n{text}".encode()).digest(),
-    )
+    options.sort(key=lambda text: hashlib.sha256(f"{question.strip()}\n{text}".encode()).digest())
+    options.sort(key=lambda text: "of the above" in text.lower())
     return Listing(options, key=chr(ord("A") + options.index(right.strip())))
 
 

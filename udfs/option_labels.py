@@ -94,7 +94,7 @@ def label_kind(answer: str) -> str | None:
     if re.fullmatch(r"A?B?C?D?E?", answer):
         return "count"
     match = _LABELLED.fullmatch(answer)
-    if not match or not match["rest"] or SPECIES.match(answer):
+    if not match or not match["rest"] or SPECIES.match(answer, match.start("label")):
         return None
     label, gap = normal_label(match["label"]), answer[match.end("label") : match.start("rest")]
     is_word = gap.rstrip() in ("-", "–") or (gap in (".", ":") and not match["rest"][1:2].islower())

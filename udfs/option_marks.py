@@ -7,7 +7,7 @@ from udfs.option_labels import SPECIES, TOKEN, normal_label
 
 # (A), [A], ①, `A)`, `A.`, `A:`, `A、` and `A - `. With no space, `A.` needs a word, unlike 1.5.
 MARK = re.compile(
-    rf"(?<![^\s。？：])(?:[(\[（]({TOKEN})[)\]）][.:]?|([①-⑳])[.):]?|({TOKEN})"
+    rf"(?<![^\s。？：?])(?:[(\[（]({TOKEN})[)\]）][.:]?|([①-⑳])[.):]?|({TOKEN})"
     r"(?:[)）．、：]|[.:](?=\s|[^\W\d_]{2}|[^\x00-\x7f])))"
     r"|(?m:^)([A-Z]) [-–] "
 )

@@ -11,11 +11,13 @@ table:
     [question, question_text, stem, prompt, prompt.user, messages.user, conversations.user]
   context: &context
     [context, contexts, passage, vignette, clinical_vignette, case_vignette, case_text, scenario]
-  options: [options, choices]
+  options: [options, choices, answer_options, answers, option]
   wrong_options: [wrong_options, wrong_answers, incorrect_answers, distractors]
   answer_letter: [answer_letter, answer_idx, answer_index, correct_letter, cop]
-  answer: [answer, answer_text, correct_answer, right_answer, answer_key, correct_option, gold]
-  vague_answer: [correct, key, label, response, messages.assistant, conversations.assistant]
+  answer:
+    [answer, answer_text, correct_answer, right_answer, answer_key, answerkey, correct_option, gold]
+  vague_answer:
+    [correct, correct_answers, key, label, response, messages.assistant, conversations.assistant]
   explanation: [explanation, answer_explanation, rationale, exp]
   subject: [subject, specialty, category]
   reasoning: [reasoning]

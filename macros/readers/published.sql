@@ -24,9 +24,11 @@
     read_options({{ listed_options() }}) as listing
 {% endmacro %}
 
+{# A number is an index of the list. Beside a column for each option, it may count from 1. #}
 {% macro read_mmlu(source) %}
     {{ read_medqa(source) }},
-    0 as answer_base
+    if(map_contains(layout, 'option_columns'), null, 0) as answer_base,
+    true as is_zero_an_answer
 {% endmacro %}
 
 {% macro read_mmlu_pro(source) %}

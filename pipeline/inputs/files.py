@@ -82,7 +82,7 @@ def open_table(
             raise
         except duckdb.Error as error:
             raise Unreadable(fault_in_rows(error, header)) from None
-    return with_types_of_text(connection, relation) if is_typed else relation
+        return with_types_of_text(connection, relation) if is_typed else relation
 
 
 def columns_of(connection: duckdb.DuckDBPyConnection, relation: str) -> dict[str, str]:

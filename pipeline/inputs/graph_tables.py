@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -144,7 +143,14 @@ def _trimmed(relation: str) -> str:
 
 
 def _are_triples(rows: Sequence[tuple[str | None, ...]]) -> bool:
-    """The first row is no header, as it has a typed or a recurring name; relations are few."""
-    counts = Counter(cell for row in rows for cell in row)
-    is_data = any(counts[cell] > 1 or "::" in str(cell) for row in rows[:1] for cell in row)
-    return is_data and (len(rows) < 20 or len({r[1] for r in rows}) <= len({r[2] for r in rows}))
+    """Whether the first row is data, and the columns are head, relation and tail in that order."""
+    cells = [[(cell or "").strip() for cell in row] for row in rows]
+    heads, relations, tails = ({row[n] for row in cells} for n in range(3))
+    if not cells or relations & (heads | tails) - {""}:
+        return False
+    if "::" in cells[0][0] and "::" in cells[0][2]:  # DRKG's relations end in `:Head:Tail`.
+        kinds = [(x.split("::")[0], relation, y.split("::")[0]) for x, relation, y in cells]
+        ahead = sum(relation.endswith(f":{x}:{y}") for x, relation, y in kinds)
+        return ahead >= sum(relation.endswith(f":{y}:{x}") for x, relation, y in kinds)
+    is_data = any(cell in row for cell in cells[0] for row in cells[1:])
+    return is_data and (bool(heads & tails) or len(relations) <= min(len(heads), len(tails)))

@@ -15,6 +15,7 @@ OPTION_COLUMN = re.compile(
 )
 WRONG_COLUMN = re.compile(r"(?:(?:incorrect|wrong)(?:_?(?:answer|option))?|distractor)_?\w?")
 _LABEL = re.compile(r"(?is)\W*(?:(?:option|choice|answer)\W*)?\w(?:\.0)?(?:\W*|[.):]\s.*)")
+_LABELLED = re.compile(r"\[?\s*\{")
 # How many columns a field can have, where that is not one.
 _MOST_COLUMNS = {"answer_letter": 2, "answer": None, "option_columns": None, "wrong_options": None}
 
@@ -24,6 +25,13 @@ def choose_layout(
 ) -> Layout:
     """`mapped` are the names that the source's `columns` sets; each is among the columns."""
     filled = {name for row in rows for name in row}
+    # With no labels, these may hold the accepted answers, or the one that was chosen.
+    unlabelled = {
+        name
+        for name in ("answer_options", "answers", "option")
+        if not mostly([_LABELLED.match(row[name]) for row in rows if name in row])
+    }
+    columns = [name for name in columns if name not in unlabelled]
     layout = {}
     for field, usual in names.items():
         present = [name for name in ([field] if field in mapped else usual) if name in columns]

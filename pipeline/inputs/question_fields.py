@@ -46,6 +46,7 @@ def read_fields(
 ) -> Fields:
     """Without `names`, the format's macro finds its columns by itself."""
     columns = _column_texts(connection, relation)
+    in_order = list(columns)
     rows = _sample(connection, relation, columns) if names else []
     chats = [name for name in columns if any(_CHAT.match(row.get(name, "")) for row in rows)]
     for name in chats:
@@ -61,7 +62,10 @@ def read_fields(
     layout = choose_layout(names, usable, origins, rows)
     _require_question_and_answer(label, names, layout, list(columns), rows)
     used = {name for chosen in layout.values() for name in chosen} | origins.keys()
-    refuse_unread(label, [name for name in usable if name not in used], layout, origins, rows)
+    [question, *_] = origins.get("question") or layout["question"]
+    leading = in_order[: in_order.index(question)] if question in in_order else []
+    left = [name for name in usable if name not in used]
+    refuse_unread(label, left, leading if source.format == "table" else [], layout, origins, rows)
 
     answer = layout.get("answer", [""])[0]
     [right, *_], options = origins.get(answer) or [answer], origins.get("options", [])
@@ -86,6 +90,10 @@ def _renamed(
     for key, given in source.columns.items():
         field, listed = column_name(key), [given] if isinstance(given, str) else given
         origins[field] = [_find(name, field, columns, label) for name in listed]
+        ends = "".join(sorted(name[-1] for name in origins[field]))
+        is_series = len({name[:-1] for name in origins[field]}) == 1
+        if field == "options" and is_series and "abcdefghij".startswith(ends):
+            origins[field].sort()  # The key `A` means the column A, wherever it is listed.
         cells = ", ".join(columns[name] for name in origins[field])
         texts[field] = cells if isinstance(given, str) else f"to_json([{cells}])::varchar"
     taken = {name for listed in origins.values() for name in listed}

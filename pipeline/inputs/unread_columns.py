@@ -19,13 +19,23 @@ _OPTIONS_NAME = re.compile(
     r"(?:.*_)?(?:options?|choices?|answers|alternatives?|distractors?|candidates)(?:_.{1,2})?"
 )
 _KEY_WORDS = {"answer", "ans", "correct", "right", "gold", "key", "solution", "truth", "label"}
+_TALLY_NAME = re.compile(r"(?:n|nb|nbr|num|number)_.*|.*_(?:count|length)")
 _CASE_WORDS = {"case", "vignette", "scenario", "context", "contexts", "passage", "abstract"}
 _CASE_WORDS |= {"history", "patient", "background", "presentation", "stem", "input", "paragraph"}
+_CASE_WORDS |= {"findings", "labs", "symptoms", "vitals"}
+_PATIENT = re.compile(r"An? \d+.(?:year|month|week|day).old")
 
 
 def refuse_unread(
-    label: str, left: Sequence[str], layout: Layout, mapped: Collection[str], rows: Sequence[Row]
+    label: str,
+    left: Sequence[str],
+    leading: Collection[str],
+    layout: Layout,
+    mapped: Collection[str],
+    rows: Sequence[Row],
 ) -> None:
+    """`leading` are the columns that stand before the question, as a case does."""
+
     def refuse(names: list[str], field: str, content: str) -> None:
         if listing := ", ".join(names):
             raise PipelineError(
@@ -46,7 +56,8 @@ def refuse_unread(
     if "answer" not in mapped:
         keys = [name for name in left if _is_like_key(name, layout, rows)]
         refuse(keys, "answer", "a second answer")
-    refuse(new([name for name in left if _is_like_case(name, rows)]), "context", "the case")
+    cases = [name for name in left if _is_like_case(name, name in leading, rows)]
+    refuse(new(cases), "context", "the case")
 
 
 def _values(name: str, rows: Sequence[Row]) -> list[str]:
@@ -85,24 +96,27 @@ def _holders(left: Sequence[str], layout: Layout, rows: Sequence[Row]) -> list[s
 
 def _is_like_key(name: str, layout: Layout, rows: Sequence[Row]) -> bool:
     keys = layout.get("answer_letter", []) + layout.get("answer", [])
-    differing = [
-        row
-        for row in rows
-        if name in row and row[name].lower() not in (row.get(key, "").lower() for key in keys)
-    ]
-    if _KEY_WORDS & _words(name):
+    options = dict(zip("abcdefghij", layout.get("option_columns", []), strict=False))
+
+    def agrees(row: Row) -> bool:
+        meant = (row[name], row.get(options.get(row[name].lower(), ""), row[name]))
+        return any(row.get(key, "").lower() == text.lower() for key in keys for text in meant)
+
+    differing = [row for row in rows if name in row and not agrees(row)]
+    if _KEY_WORDS & _words(name) and not _TALLY_NAME.fullmatch(name):
         return names_options(name, layout, differing)
-    letters = set(_values(name, rows))
-    return bool(differing) and len(letters) > 1 and letters <= set("ABCDE")
+    letters = _values(name, rows)  # Unlike a grade, a revised key mostly agrees with the first.
+    return 0 < 2 * len(differing) < len(letters) and set(letters) <= set("ABCDE")
 
 
-def _is_like_case(name: str, rows: Sequence[Row]) -> bool:
+def _is_like_case(name: str, is_leading: bool, rows: Sequence[Row]) -> bool:
     values = _values(name, rows)
-    if name.endswith(".system") or name == "instruction":  # Unless it is the same for every row.
-        is_named = len(set(values)) > 1
-    else:
-        is_named = bool(_CASE_WORDS & _words(name))
-    return is_named and mostly([_is_prose(text) for text in values])
+    is_instruction = name.endswith(".system") or name in ("instruction", "prompt")
+    is_story = mostly([_PATIENT.match(t) or (is_leading and len(t.encode()) > 80) for t in values])
+    may_be_case = is_instruction or (is_story and not {"question", *_KEY_WORDS} & _words(name))
+    # A text that is the same for every row is no case, unless its name says so.
+    is_case = bool(_CASE_WORDS & _words(name)) or (may_be_case and len(set(values)) > 1)
+    return is_case and mostly([_is_prose(text) for text in values])
 
 
 def _is_prose(text: str) -> bool:

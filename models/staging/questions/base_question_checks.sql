@@ -108,10 +108,14 @@ select
         when is_open and {{ is_lost_value('answer') }} then 'the answer is missing'
         when is_open and answer similar to 'NA|(?i:n/a|null|tbd|todo)|[-?]+'
             then 'the answer is missing'
-        when is_open and may_lack_options and left(answer, 2) in ('["', '{"', '[{', '[]')
+        when is_open and may_lack_options and left(answer, 2) in ('["', '{"', '[{', '[[', '[]')
             then 'the answer is a list or an object, not a text'
         when is_open and has_other_answer
-            then format('the answer ''{}'' contradicts a second one', written)
+            then format('the answer ''{}'' contradicts a second one: set `columns`', written)
+        when is_open and may_lack_options and {{ refers_to_options('answer') }}
+            then format('the answer ''{}'' names an option, but the options are missing', written)
+        when is_open and may_lack_options and ({{ shows_answer('question', 'context', 'answer') }})
+            then 'the question lists or states its answer, but the options are missing'
         when is_open then null
         when len(options) not between 2 and 26
             then format('a question takes 2 to 26 options, and this has {}', len(options))
@@ -133,8 +137,9 @@ select
             then format('the gold option is ''{}''', options[gold])
         when len(list_filter(options, lambda text: {{ is_same('text', 'options[gold]') }})) > 1
             then format('another option repeats the gold option ''{}''', left(options[gold], 80))
-        when regexp_matches(question[-30:], '(?i)\b(answer|ans|key) ?: *\(?[a-j][).]?$')
-            then 'the question states its answer'
+        when {{ states_key('question', 'options', 'gold') }} then 'the question states its answer'
+        when may_lack_options and [o for o in options if {{ is_ticked('o') }}] = [options[gold]]
+            then 'the gold option is marked as such'
         when contains(question, options[1]) and contains(question, options[2])
             then if(
                     list_sort(inline_options(question)) = list_sort(options),
