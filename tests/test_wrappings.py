@@ -89,6 +89,7 @@ def test_wrapped_benchmarks_and_unspaced_scripts(project):
 @pytest.mark.parametrize(
     ("text", "plain"),
     [
+        ("Pr\u0435s\u0435nce of glu\u0441ose", "presence of glucose"),
         ("5 µg of H₂O₂", "5μg of H2O2"),
         (r"$\beta$ and \theta waves\nare \textit{slow}", "β and θ waves are slow"),
         ("if a <b and c> d or <5", "if a b and c d or 5"),

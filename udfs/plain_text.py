@@ -12,6 +12,9 @@ _UNSEEN = re.compile(  # Accents, vowel points, soft hyphens and marks without w
     "[\xad\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u200b-\u200f\u202a-\u202e\u2060-\u2069"
     "\ufe00-\ufe0f\ufeff]"
 )
+# A text whose only Cyrillic letters look like Latin ones was meant to be Latin.
+_LIKE_LATIN = str.maketrans("авекмнорстухѕіј", "abekmhopctyxsij")
+_UNLIKE_LATIN = re.compile("[бгджзилпфцчшщъыьэюя]")
 _LONE_GREEK = re.compile("(?<![α-ω])[α-ω](?![α-ω])")
 # Strict, so that "if <5 or >9" and "a <b and c> d" keep their words.
 _TAG = re.compile(
@@ -44,6 +47,8 @@ def unmarked(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKD", _RAISED.sub(r"^\g<0>", text)).casefold()
         text = _LONE_GREEK.sub(_letter_name, _DASHES.sub("-", _UNSEEN.sub("", text)))
+        if not _UNLIKE_LATIN.search(text):
+            text = text.translate(_LIKE_LATIN)
     text = text.lower()
     # A tag may hold the question, as in <item text="...">.
     quoted = [value for tag in _TAG.findall(text) for value in _QUOTED_WORDS.findall(tag)]
