@@ -21,7 +21,7 @@ tuning: .venv/.installed-dev
 		"select model, baseline, questions, round(columns('^difference'), 3) from average_comparisons"
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
