@@ -99,7 +99,7 @@ class Ledger:
         self.writer.flush(self.project.target.lock_timeout)
 
     def judge_trial(self, name: str) -> None:
-        if not self.stop_reason and (error := self.trials[name].verdict(self.caps, self.writer)):
+        if error := self.trials[name].verdict(self.caps, self.writer):
             self.stop(error)
 
     async def open(self, request: Request) -> Call | None:
