@@ -49,6 +49,10 @@ class Project:
         names = glob.glob(str(Path(pattern).expanduser()), root_dir=self.root, recursive=True)  # noqa: PTH207
         return sorted(path for name in names if (path := self.root / name).is_file())
 
+    def source_files(self, pattern: str) -> list[Path]:
+        """As `matching`, without the `~$` lock file that Excel keeps beside an open workbook."""
+        return [path for path in self.matching(pattern) if not path.name.startswith("~$")]
+
     def model_location(self, name: str) -> str:
         """A model's folder, if the name is one; else the name, for the Hub."""
         return str(self.path(name)) if os.path.isdir(self.path(name)) else name  # noqa: PTH112

@@ -21,7 +21,5 @@ def held_out_digests(project: Project, name: str) -> list[str]:
     settings = source.model_dump(exclude={"limit", "trace"}, exclude_defaults=True)
     pinned = source.hub and hub.pin(project, source.hub, source.revision, source.patterns)
     patterns = [*([] if pinned else source.patterns), source.only_ids, source.except_ids]
-    paths = [path for pattern in patterns if pattern for path in project.matching(pattern)]
-    # Excel keeps a `~$` lock file beside an open workbook.
-    files = [file_sha256(path) for path in paths if not path.name.startswith("~$")]
-    return [digest(settings, pinned), *files]
+    paths = [path for pattern in patterns if pattern for path in project.source_files(pattern)]
+    return [digest(settings, pinned), *map(file_sha256, paths)]

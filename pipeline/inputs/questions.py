@@ -65,8 +65,7 @@ def _usual_columns() -> dict[str, dict[str, list[str]]]:
 def _local_files(project: Project, patterns: list[str] | list[str | None]) -> list[Path]:
     paths: list[Path] = []
     for pattern in filter(None, patterns):
-        # Excel keeps a `~$` lock file beside an open workbook.
-        matches = [path for path in project.matching(pattern) if not path.name.startswith("~$")]
+        matches = project.source_files(pattern)
         if not matches:
             is_folder = project.path(pattern).is_dir()
             hint = f" It is a folder: write {pattern.rstrip('/')}/*." if is_folder else ""

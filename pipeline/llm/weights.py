@@ -27,10 +27,10 @@ _MOVES = "The same weights, at a new address each time: set `address_varies: tru
 
 class Weights:
     def __init__(self, project: Project, journal: Journal) -> None:
-        self._project = project
         self._llms = project.target.llms
         self._journal = journal
         self._known = cache(self._read)
+        self._identity = cache(lambda name: (self._llms[name].model, revision_of(project, name)))
 
     def doubts(self, names: Iterable[str]) -> list[str]:
         """What the profile and the journal give reason to ask. No server is contacted."""
@@ -78,7 +78,7 @@ class Weights:
         self, call_id: int, request: Request, named: str | None, body: bytes, writer: Writer
     ) -> None:
         llm = self._llms.get(request.llm)  # A batch may be another target's.
-        row = call_id, request.key, named, llm and " ".join(sorted(_addresses(llm))), body
+        row = call_id, request.key, named, llm and _servers(llm), body
         writer.add("insert or ignore into set_aside values (?, ?, ?, ?, ?)", *row)
 
     def _listing(self, name: str, is_needed: bool) -> set[str]:
@@ -89,9 +89,8 @@ class Weights:
     def _doubt(self, name: str, listed: set[str], asks_again: bool) -> str | None:
         llm, identity = self._llms[name], self._identity(name)
         # With the same servers, asking again would only pay for more replies to set aside.
-        servers = " ".join(sorted(_addresses(llm)))
         aside = self._unclaimed("named_model, addresses", *identity)
-        if not asks_again and (named := {each for each, where in aside if where == servers}):
+        if not asks_again and (named := {each for each, where in aside if where == _servers(llm)}):
             return _renamed(name, named, self._known(*identity, _NAMED))
         before, addresses = self._known(*identity, _LISTED), self._known(*identity, _ADDRESS)
         if len(listed) > 1 and listed - before:
@@ -136,9 +135,6 @@ class Weights:
                     (reply.status, reply.problem, call_id),
                 )
 
-    def _identity(self, name: str) -> tuple[str, str]:
-        return self._llms[name].model, revision_of(self._project, name)
-
     def _read(self, model: str, revision: str, kind: str) -> set[str]:
         query = "select value from weights where model = ? and revision = ? and kind = ?"
         return {value for (value,) in self._journal.read(query, model, revision, kind)}
@@ -182,3 +178,8 @@ def _are_named(places: set[str], model: str) -> bool:
 def _addresses(llm: Llm) -> set[str]:
     urls = (root_of(url).lower().replace("//localhost", "//127.0.0.1") for url in llm.base_url)
     return set(urls) or {"this process"}
+
+
+def _servers(llm: Llm) -> str:
+    """Its addresses, as `set_aside` holds them."""
+    return " ".join(sorted(_addresses(llm)))

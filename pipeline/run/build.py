@@ -179,8 +179,7 @@ class Build:
         options, session = self._options, self._session
         work = self._tables.work(model, fingerprint, may_reuse=not options.full_refresh)
         calls = self._begin_collecting() if model.role else None
-        if calls:
-            calls.backlog.kept_keys.update(self._tables.kept_requests(model, work))
+        self._tables.note_kept_requests(model, work, calls)
         record = self._tables.build(model, work, calls, options.offline)
         notes = []
         if calls and record and calls.backlog.kept_keys:

@@ -81,19 +81,18 @@ class Materializer:
         with self._running(model, work) as queries:
             self._discard(queries)
 
-    def kept_requests(self, model: Model, work: Work) -> list[str]:
-        """The keys of the requests in rows that are not computed again."""
-        if not (work.is_kept and work.per):
-            return []
-        query = f"select reply.request_key from {stored(model.name)} as old where {work.is_kept}"
-        return [key for (key,) in self._session.connection.execute(query).fetchall()]
+    def note_kept_requests(self, model: Model, work: Work, calls: Pass | None) -> None:
+        """Rows that are not computed again still ask for their replies."""
+        if calls and work.is_kept and work.per:
+            rows = f"{stored(model.name)} as old where {work.is_kept}"
+            keys = self._session.connection.execute(f"select reply.request_key from {rows}")
+            calls.backlog.kept_keys.update(key for (key,) in keys.fetchall())
 
     def preview(self, model: Model, calls: Pass | None) -> None:
         """Hide the table with a temporary one, and take that as built."""
         execute, table = self._session.connection.execute, sql.identifier(model.name)
         work = self.work(model, self._freshness.fingerprint(model))
-        if calls:
-            calls.backlog.kept_keys.update(self.kept_requests(model, work))
+        self.note_kept_requests(model, work, calls)
         with self._running(model, work) as queries:
             kept = work.is_kept and f"from {stored(model.name)} as old where {work.is_kept}"
             execute(f"create temp table {table} as {kept or next(queries)}")
